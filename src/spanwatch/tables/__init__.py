@@ -1,0 +1,1 @@
+"""Reads users' tables into the vocabulary, and writes results."""

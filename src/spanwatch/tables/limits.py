@@ -1,0 +1,49 @@
+"""The most that a table may be. Each limit is checked before the work that it guards."""
+
+from spanwatch.errors import InputError
+
+GIB = 2**30
+MAX_FILE_BYTES = 8 * GIB
+"""Holds packed and unpacked. Ten winters of hourly rows from 1,000 towers are about 3 GiB."""
+MAX_JSON_BYTES = 2 * GIB
+MAX_COLUMNS = 5_000
+MAX_CELLS = 1_000_000_000
+MAX_SHEET_CELLS = 100_000_000
+MAX_NESTING = 32
+MAX_PACKING = 200
+"""Real tables pack at most about fifty to one."""
+_ALWAYS_UNPACKED = GIB // 8
+
+
+def check_size(size: int, most: int | None = None) -> None:
+    """Refuse a file of too many bytes."""
+    if size > (most := most or MAX_FILE_BYTES):
+        raise InputError(
+            f"it is larger than the limit of {most / GIB:g} GiB. Split it, or save it as Parquet."
+        )
+
+
+def check_unpacked(size: int, packed: int) -> None:
+    """Refuse a file that unpacks to too many bytes, or to absurdly many for its size."""
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"it unpacks to more than the limit of {MAX_FILE_BYTES / GIB:g} GiB. Split it."
+        )
+    if size > max(_ALWAYS_UNPACKED, MAX_PACKING * packed):
+        raise InputError(
+            f"it unpacks to more than the limit of {MAX_PACKING} times its size. If it is sound,"
+            " save it as plain CSV."
+        )
+
+
+def check_shape(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
+    """Refuse a table of too many columns or cells."""
+    if columns > MAX_COLUMNS:
+        raise InputError(
+            f"it has more than the limit of {MAX_COLUMNS:,} columns. Keep only those needed."
+        )
+    if rows * columns > most_cells:
+        raise InputError(
+            f"{rows:,} rows by {columns:,} columns pass the limit of {most_cells:,} cells. Split"
+            " it."
+        )
