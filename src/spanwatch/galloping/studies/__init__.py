@@ -1,0 +1,1 @@
+"""Every experiment of paper 1, repeated on a user's own table."""
