@@ -1,0 +1,74 @@
+"""The steps around every command's one call: check the outputs, run, write, print."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
+
+from spanwatch.files import check_output, write_text
+from spanwatch.progress import announce
+lazy from spanwatch.cli.terminal import print_blocks, progress_bar
+lazy from spanwatch.report.results import summary, to_html, to_json
+lazy from spanwatch.tables.write import check_table_name, write_table
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from spanwatch.report.results import Result
+
+    class WithTable(Result, Protocol):
+        """A result that holds a table."""
+
+        @property
+        def table(self) -> pl.DataFrame: ...
+
+
+def run[Outcome: Result](
+    work: Callable[[], Outcome],
+    *,
+    inputs: Sequence[Path | None],
+    as_json: bool,
+    report: Path | None,
+    out: Path | None = None,
+    save: Callable[[Outcome, Path], None] | None = None,
+    replaces: Path | None = None,
+) -> Outcome:
+    """Do the work, and write nothing until all is ready. `out` may overwrite only `replaces`."""
+    if out:
+        check_output(out, others=inputs)
+    if report:
+        check_output(report, others=(*inputs, out, replaces))
+    with progress_bar():
+        result = work()
+        announce("Writing")
+        page = to_html(result) if report else ""
+        if out and save:
+            save(result, out)
+        if report:
+            write_text(report, page)
+    if as_json:
+        print(to_json(result))
+    else:
+        written = [f"Wrote {path}" for path in (out, report) if path]
+        print_blocks([*summary(result), *([written] if written else [])])
+    return result
+
+
+def run_to_table(
+    work: Callable[[], WithTable],
+    *,
+    inputs: Sequence[Path | None],
+    as_json: bool,
+    report: Path | None,
+    out: Path | None,
+) -> None:
+    """Run a command whose result holds a table."""
+    if out:
+        check_table_name(out)
+    run(
+        work,
+        inputs=inputs,
+        as_json=as_json,
+        report=report,
+        out=out,
+        save=lambda result, path: write_table(result.table, path),
+    )

@@ -1,0 +1,1 @@
+"""Puts results into words, charts and pages. Nothing here computes a figure."""
