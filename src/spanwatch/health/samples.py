@@ -11,9 +11,10 @@ from spanwatch.arrays import Booleans, Floats, Integers
 from spanwatch.errors import raise_problems
 from spanwatch.files import PathLike
 from spanwatch.health import deep
-from spanwatch.health.assessing import STRING_COLUMNS, assess_on
+from spanwatch.health.assessing import assess_on
 from spanwatch.health.descriptors import Described, describe
 from spanwatch.health.grader import Inputs
+from spanwatch.health.measuring import STRING_COLUMNS
 from spanwatch.health.picture_paths import matched_pictures, named_pictures
 from spanwatch.health.sensors import locate
 from spanwatch.health.settings import Method, Recipe

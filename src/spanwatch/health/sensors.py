@@ -85,13 +85,15 @@ class Strings:
         return np.asarray((weight - own) / cable.GRAVITY_M_S2)
 
 
+def fold_name(column: str) -> pl.Expr:
+    """Return a tower's or a line's name without what spellings differ in: ``#012`` is ``12``."""
+    return pl.col(column).str.to_lowercase().str.replace(r"^#?0*(\w)", "$1").str.strip_suffix("#")
+
+
 def locate(table: Table, line: Line) -> Sensors:
     """Match readings to towers by `site`, and by `line` where they have one."""
     keys = ["line", "site"] if "line" in table and table["line"].count() else ["site"]
-    folded = [
-        pl.col(key).str.to_lowercase().str.replace(r"^#?0*(\w)", "$1").str.strip_suffix("#")
-        for key in keys
-    ]
+    folded = [fold_name(key) for key in keys]
     towers = line.towers.with_row_index("tower").select(*folded, "tower", "kind")
     given = pl.DataFrame([table[key] for key in keys]).select(folded)
     if keys == ["site"] and len(

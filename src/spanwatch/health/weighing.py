@@ -20,6 +20,8 @@ MOMENTS = ("", "max_", "min_")
 UNEVEN_DEG = 3
 DRIFT_MM = 1
 NEGATIVE_MM = -1.5
+NO_TENSION = "no tension reading"
+SWINGING = "the force swings widely, so the span may be galloping"
 _WIDE_RANGE_MM = 3
 _GALLOPING_SWING = 0.3  # of the mean force
 _ASSUMED_TEMP_C = -3.0
@@ -55,6 +57,7 @@ def weigh(
     sensors: Sensors,
     timeline: Timeline,
     saved: dict[str, Zero],
+    may_zero: Booleans | bool,
 ) -> Weighing:
     """Invert the force now, or else the mean of the greatest and the least."""
     hung, lifts = strings_of(sensors, line, wires)
@@ -98,7 +101,7 @@ def weigh(
         if "wire" in table
         else names
     )
-    zeroing = zero_sensors(names, vertical - bare_n, free, temp, timeline, saved)
+    zeroing = zero_sensors(names, vertical - bare_n, free & may_zero, temp, timeline, saved)
     zero = np.where(hung.is_described, np.nan_to_num(zeroing.zero_n), zeroing.zero_n)
 
     masses = np.array(
@@ -128,13 +131,11 @@ def weigh(
     }
     faults = {
         "the method does not hold under uplift": lifts,
-        "no tension reading": np.isnan(vertical),
+        NO_TENSION: np.isnan(vertical),
         "it needs string_weight_n and the heights, or an ice-free period to zero on": np.isnan(
             zero
         ),
-        "the force swings widely, so the span may be galloping": np.fmax.reduce(force)
-        - np.fmin.reduce(force)
-        > _GALLOPING_SWING * vertical,
+        SWINGING: np.fmax.reduce(force) - np.fmin.reduce(force) > _GALLOPING_SWING * vertical,
         "sensor fault: the force is below the bare wire's": (thickness < NEGATIVE_MM)
         | (~is_weighed & (vertical - zero < bare_n)),
         "sensor fault: no plausible ice gives this force": ~is_weighed,

@@ -52,10 +52,15 @@ class Line:
     notes: list[str]
 
 
+type LineSource = TableSource | Line
+
+
 def read_line(
-    source: TableSource, line: LineOptions | None = None, options: ReadOptions | None = None
+    source: LineSource, line: LineOptions | None = None, options: ReadOptions | None = None
 ) -> Line:
     """Read a tower list or GeoJSON, and work out each span's geometry and wires."""
+    if isinstance(source, Line):
+        return source
     line = line or LineOptions()
     towers, catalogue = read_towers(source, line, options), list_conductors(line.conductors)
     frame = towers.frame.with_columns(problem=_tower_problem(towers), kind=_kind())

@@ -15,7 +15,7 @@ from spanwatch.files import PathLike, check_output
 from spanwatch.learn.splits import HOUR
 from spanwatch.line.mechanics import Wires
 from spanwatch.line.options import LineOptions
-from spanwatch.line.spans import EARTH, Line, read_line
+from spanwatch.line.spans import EARTH, Line, LineSource, read_line
 from spanwatch.outlook import geojson, ranking
 from spanwatch.outlook.blocks import Sweep
 from spanwatch.outlook.details import gather_details
@@ -53,7 +53,7 @@ _WESTMOST_ZONE_S = 12 * HOUR
 
 
 def run_outlook(
-    line: TableSource,
+    line: LineSource,
     weather: TableSource | None = None,
     *,
     fetch: bool = False,

@@ -1,5 +1,8 @@
 """The most that a table may be. Each limit is checked before the work that it guards."""
 
+from contextlib import AbstractContextManager
+from contextvars import ContextVar
+
 from spanwatch.errors import InputError
 
 GIB = 2**30
@@ -12,7 +15,15 @@ MAX_SHEET_CELLS = 100_000_000
 MAX_NESTING = 32
 MAX_PACKING = 200
 """Real tables pack at most about fifty to one."""
+MAX_UPLOAD_CELLS = 5_000_000
 _ALWAYS_UNPACKED = GIB // 8
+
+_is_upload = ContextVar("is_upload", default=False)
+
+
+def for_uploads() -> AbstractContextManager[object]:
+    """Keep to tighter limits inside the block, so that one sender cannot exhaust a server."""
+    return _is_upload.set(True)
 
 
 def check_size(size: int, most: int | None = None) -> None:
@@ -25,10 +36,8 @@ def check_size(size: int, most: int | None = None) -> None:
 
 def check_unpacked(size: int, packed: int) -> None:
     """Refuse a file that unpacks to too many bytes, or to absurdly many for its size."""
-    if size > MAX_FILE_BYTES:
-        raise InputError(
-            f"it unpacks to more than the limit of {MAX_FILE_BYTES / GIB:g} GiB. Split it."
-        )
+    if size > (most := _ALWAYS_UNPACKED if _is_upload.get() else MAX_FILE_BYTES):
+        raise InputError(f"it unpacks to more than the limit of {most / GIB:g} GiB. Split it.")
     if size > max(_ALWAYS_UNPACKED, MAX_PACKING * packed):
         raise InputError(
             f"it unpacks to more than the limit of {MAX_PACKING} times its size. If it is sound,"
@@ -42,7 +51,7 @@ def check_shape(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
         raise InputError(
             f"it has more than the limit of {MAX_COLUMNS:,} columns. Keep only those needed."
         )
-    if rows * columns > most_cells:
+    if rows * columns > (most_cells := MAX_UPLOAD_CELLS if _is_upload.get() else most_cells):
         raise InputError(
             f"{rows:,} rows by {columns:,} columns pass the limit of {most_cells:,} cells. Split"
             " it."

@@ -3,6 +3,7 @@
 import os
 import stat
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +25,16 @@ from spanwatch.tables.zones import find_zone
 if TYPE_CHECKING:
     import pandas
 
-type OneSource = PathLike | pl.DataFrame | pandas.DataFrame
+
+@dataclass(frozen=True)
+class Upload:
+    """A file that came over the network, with a name for messages."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+
+type OneSource = PathLike | Upload | pl.DataFrame | pandas.DataFrame
 type TableSource = OneSource | Sequence[OneSource]
 
 
@@ -66,6 +76,7 @@ def open_table(
     for number, each in enumerate(sources, 1):
         unnamed = "the table" if len(sources) == 1 else f"table {number}"
         name = os.fspath(each) if isinstance(each, str | os.PathLike) else unnamed
+        name = each.name if isinstance(each, Upload) else name
         try:
             parts.append((name, cells := _read_cells(each, options)))
             if cells.frame.is_empty():
@@ -89,6 +100,9 @@ def open_table(
 
 
 def _read_cells(source: object, options: ReadOptions) -> Cells:
+    if isinstance(source, Upload):
+        with limits.for_uploads():
+            return read_content(source.content, options)
     if isinstance(source, pl.DataFrame):
         return with_publisher(frames.from_polars(source), options)
     if hasattr(source, "reset_index"):
