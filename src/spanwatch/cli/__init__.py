@@ -8,7 +8,7 @@ lazy from importlib.metadata import version
 
 import typer
 
-from spanwatch.cli import fetch, galloping, health, inspect, outlook, simulate
+from spanwatch.cli import fetch, galloping, health, inspect, outlook, serve, simulate
 from spanwatch.cli.options import AsJson
 from spanwatch.errors import SpanwatchError
 lazy from spanwatch.cli.terminal import print_blocks, print_error, progress_bar
@@ -30,6 +30,7 @@ app.add_typer(health.app, name="health")
 app.command()(inspect.inspect)
 app.add_typer(fetch.app, name="fetch")
 app.add_typer(galloping.app, name="galloping")
+app.add_typer(serve.app)
 app.add_typer(simulate.app, name="simulate")
 
 

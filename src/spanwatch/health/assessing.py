@@ -85,7 +85,7 @@ def assess_on(
         check_output(zeros)
     table = open_table(readings, options, other_headers=other_headers)
     saved = read_zeros(zeros)
-    results, marks, sensors, found = measure(table, line, thresholds, find_flags(table), saved)
+    results, marks, sensors, found, _ = measure(table, line, thresholds, find_flags(table), saved)
     rows = pl.DataFrame(
         results
         | {

@@ -9,7 +9,15 @@ import polars as pl
 from spanwatch.arrays import Booleans, Floats, Integers
 from spanwatch.errors import InputError
 from spanwatch.health.sensors import Sensors, locate
-from spanwatch.health.weighing import MOMENTS, NEGATIVE_MM, Weighing, column, temperature_c, weigh
+from spanwatch.health.weighing import (
+    MOMENTS,
+    NEGATIVE_MM,
+    SWINGING,
+    Weighing,
+    column,
+    temperature_c,
+    weigh,
+)
 from spanwatch.health.zeroing import Zero
 from spanwatch.line.mechanics import CAUSES, Wires, bare, strain
 from spanwatch.line.spans import Line
@@ -38,6 +46,7 @@ class Measured(NamedTuple):
     marks: list[tuple[str, Integers]]
     sensors: Sensors
     zeros: dict[str, Zero]
+    swinging: Booleans
 
 
 def measure(
@@ -116,7 +125,8 @@ def measure(
         "reason": reason,
         "flags": as_text(marks, len(table)),
     }
-    return Measured(results, marks, sensors, weighing.zeros)
+    swinging = weighing.faults.get(SWINGING, np.zeros(len(table), np.bool_))
+    return Measured(results, marks, sensors, weighing.zeros, swinging)
 
 
 def _require_columns(table: Table) -> bool:

@@ -132,10 +132,10 @@ def weigh(
     faults = {
         "the method does not hold under uplift": lifts,
         NO_TENSION: np.isnan(vertical),
+        SWINGING: np.fmax.reduce(force) - np.fmin.reduce(force) > _GALLOPING_SWING * vertical,
         "it needs string_weight_n and the heights, or an ice-free period to zero on": np.isnan(
             zero
         ),
-        SWINGING: np.fmax.reduce(force) - np.fmin.reduce(force) > _GALLOPING_SWING * vertical,
         "sensor fault: the force is below the bare wire's": (thickness < NEGATIVE_MM)
         | (~is_weighed & (vertical - zero < bare_n)),
         "sensor fault: no plausible ice gives this force": ~is_weighed,

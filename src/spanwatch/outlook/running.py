@@ -34,7 +34,7 @@ from spanwatch.outlook.result import Outlook, Period
 from spanwatch.outlook.rows import KEYS
 from spanwatch.outlook.starting import de_icings, measured, starting_ice
 from spanwatch.outlook.state import EarlierState, StateWriter
-from spanwatch.outlook.weather import Weather, hourly
+from spanwatch.outlook.weather import Weather, hourly, require_known_hours
 from spanwatch.physics.levels import WARNING_RANK, checked_thresholds
 from spanwatch.progress import announce
 from spanwatch.tables.options import ReadOptions
@@ -108,11 +108,7 @@ def run_outlook(
     )
     hours = hourly(read_weather(table))
     zoned = hours.readings.zoned
-    if not hours.columns["known"].any():
-        raise InputError(
-            f"{table.source}: no hour has a temperature, a wind and a precipitation. Fill them in;"
-            " dry is 0."
-        )
+    require_known_hours(hours)
     place, notes = place_of_each_wire(lines, hours.readings, max_distance_km)
     earlier = EarlierState(state, zoned) if state and Path(state).exists() else None
     restarts = [de_icings(lines, deiced, zoned, options.timezone if options else None)]

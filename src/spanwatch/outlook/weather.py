@@ -31,6 +31,15 @@ class Weather:
         return int(self.columns["known"].shape[1])
 
 
+def require_known_hours(weather: Weather) -> None:
+    """Refuse weather from which no ice could be worked out."""
+    if not weather.columns["known"].any():
+        raise InputError(
+            f"{weather.readings.table.source}: no hour has a temperature, a wind and a"
+            " precipitation. Fill them in; dry is 0."
+        )
+
+
 def hourly(readings: Readings) -> Weather:
     """Average finer rows over each hour, and spread coarser ones over theirs."""
     rows = readings.order
