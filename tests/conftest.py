@@ -1,8 +1,10 @@
+import shutil
 import sys
 from typing import NamedTuple
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 from samples import QUICK
 from stand_in import StandIn
 
@@ -77,3 +79,13 @@ def stand_in(tmp_path, monkeypatch):
     monkeypatch.delenv("SPANWATCH_OPEN_METEO_KEY", raising=False)
     yield server
     server.close()
+
+
+@pytest.fixture(scope="module")
+def browser():
+    found = filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome")))
+    if not (chromium := next(found, None)):
+        pytest.skip("no Chromium or Chrome on the PATH, so no page was opened")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)

@@ -1,28 +1,13 @@
 """Opens the reports in a real browser."""
 
-import shutil
-
 import polars as pl
 import pytest
-from playwright.sync_api import sync_playwright
 from samples import cold_and_windy
 
 from spanwatch import galloping, health, inspect_table, write_report
 from spanwatch.health import assess
 from spanwatch.outlook import run_outlook, station_ice
 from spanwatch.simulation import simulate_health, simulate_line
-
-CHROMIUM = next(
-    filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None
-)
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="no Chromium or Chrome on the PATH")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=quiet)
 
 
 @pytest.fixture

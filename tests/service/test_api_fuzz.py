@@ -4,7 +4,7 @@ import os
 
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
 from lines import RAIN, weather
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
@@ -28,11 +28,18 @@ def described(request, tmp_path_factory):
     service.close()
 
 
-schema = schemathesis.pytest.from_fixture("described")
-
-
-@schema.parametrize()
-@settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
-def test_made_up_requests(case):
+@pytest.mark.parametrize("mode", schemathesis.GenerationMode)
+def test_made_up_requests(described, mode):
     checks = [not_a_server_error, response_schema_conformance, status_code_conformance]
-    case.call_and_validate(headers=bearer(TOKEN), checks=checks)
+    operations = [each.ok() for each in described.get_all_operations()]
+    assert len(operations) > 20
+    for operation in operations:
+        if mode.is_negative and not (operation.body or list(operation.iter_parameters())):
+            continue
+
+        @settings(max_examples=EXAMPLES, suppress_health_check=list(HealthCheck))
+        @given(operation.as_strategy(generation_mode=mode))
+        def ask(case):
+            case.call_and_validate(headers=bearer(TOKEN), checks=checks)
+
+        ask()

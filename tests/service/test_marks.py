@@ -82,7 +82,7 @@ def test_marks_train_and_update_a_galloping_model_that_then_alerts(start, winter
     (marked := tmp_path / "marks.csv").write_bytes(exported(service))
     training = galloping.train(marked, settings=QUICK)
     assert training.simulated
-    assert training.table.positives >= rows["galloping"].sum() > 0
+    assert training.data.positives >= rows["galloping"].sum() > 0
     galloping.update(training.model, marked).model.save(tmp_path / "model")
 
     watched = start(str(tmp_path / "later.db"), model=tmp_path / "model")

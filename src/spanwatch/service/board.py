@@ -119,13 +119,13 @@ def verdicts(found: pl.DataFrame, forecast: dict[str, Any], stalled: bool) -> pl
         pl.when(is_old & ~is_weighed).then(pl.lit("Its camera has no recent graded picture")),
         pl.when(is_forecast_old & ~has_fresh).then(pl.lit("The forecast is old")),
     )
-    sources = {
-        "measured": "measured_level",
-        "picture": "camera_level",
-        "forecast": "forecast_level",
-    }
-    level = pl.max_horizontal(sources.values())
-    basis = pl.coalesce(pl.when(pl.col(c) == level).then(pl.lit(n)) for n, c in sources.items())
+    level = pl.max_horizontal("measured_level", "camera_level", "forecast_level")
+    basis = pl.coalesce(
+        pl.when(is_weighed, pl.col("measured_level") == level).then(pl.lit("measured")),
+        pl.when(pl.col("camera_level") == level).then(pl.lit("picture")),
+        pl.when(pl.col("forecast_level") == level).then(pl.lit("forecast")),
+        pl.lit("measured"),
+    )
     is_unsure_ahead = pl.lit(stalled or forecast["stale"])
     found = found.with_columns(
         _unless_doubted(pl.col("peak_level", "peak_level_high"), is_unsure_ahead),

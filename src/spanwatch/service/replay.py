@@ -24,7 +24,10 @@ from spanwatch.tables.read import Upload, open_table
 from spanwatch.tables.write import write_table
 
 SPEED = 120
-_FIRST_HOUR, _FALLS_SILENT_HOUR = 38, 35  # of the forecast, whose freezing rain peaks at 33
+_FIRST_HOUR, _FALLS_SILENT_HOUR = (
+    46,
+    42,
+)  # of the forecast, in which the gale follows the rain at 48
 _FORECAST_EVERY_S = 6 * HOUR
 _TERMINAL = Caller("demo", "post")
 
@@ -33,7 +36,9 @@ class Replay:
     """All that it posts is marked as simulated. Its clock stops where the storm's data do."""
 
     def __init__(self, folder: Path, settings: Settings) -> None:
-        self._storm = storm = simulate_line(start=datetime.now(UTC).date() - timedelta(days=1))
+        self._storm = storm = simulate_line(
+            seed=3, start=datetime.now(UTC).date() - timedelta(days=1)
+        )
         write_table(storm.line, folder / "line.csv")
         begins, ends = storm.weather.select(a=SECONDS.min() - HOUR, b=SECONDS.max()).row(0)
         rows = terminal_readings(storm)

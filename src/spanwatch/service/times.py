@@ -27,6 +27,11 @@ def stamp(seconds: float | None) -> str | None:
     return as_datetime(seconds, zoned=True).isoformat().replace("+00:00", "Z")
 
 
+def spoken(seconds: float) -> str:
+    """Return a time for a sentence."""
+    return f"{as_datetime(seconds, zoned=True):%d %b %Y %H:%M} UTC"
+
+
 def public_times(row: Mapping[str, Any]) -> dict[str, Any]:
     """Return a stored row with its times in ISO 8601."""
     return {

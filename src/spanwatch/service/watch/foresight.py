@@ -8,7 +8,7 @@ from spanwatch.physics.levels import LEVELS
 from spanwatch.service.context import Context
 from spanwatch.service.store.alerts import IS_OPEN, Ledger
 from spanwatch.service.store.schema import alerts
-from spanwatch.service.times import stamp
+from spanwatch.service.times import spoken
 from spanwatch.service.watch.hysteresis import RELEASE
 
 
@@ -35,7 +35,7 @@ def follow_forecast(context: Context, ledger: Ledger, outlook: Outlook, is_fresh
             what = (
                 f"level {level}, {LEVELS[level].name.lower()}," if level else "a galloping warning"
             )
-            when = stamp(worst["first_hour" if level else "galloping_from"].timestamp())
+            when = spoken(worst["first_hour" if level else "galloping_from"].timestamp())
             found = {"span": worst["span"], "message": f"Forecast: {what} by {when}"}
             if not (alert := raised.get((worst["line"], kind))):
                 about = {

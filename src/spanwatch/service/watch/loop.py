@@ -28,7 +28,7 @@ lazy from spanwatch.sources import fetch_forecast
 FETCH_EVERY_S, FETCH_AGAIN_S = 3 * HOUR, 600
 FETCHED = "Open-Meteo"
 _IDLE_S, _AFTER_A_FAILURE_S, _BOARD_EVERY_S = 0.2, 2, 10
-_BOARD_REST = 10  # times as long as the last board took
+_REST, _LONGEST_REST_S = 10, 2  # the first in multiples of the time that the work took
 
 log = logging.getLogger("spanwatch")
 
@@ -41,6 +41,8 @@ class Watcher:
         self._outlook = OutlookKeeper(context)
         self._last_sensor, self._is_behind = 0, True
         self._board_at, self._board_took, self._fetch_at = 0.0, 0.0, 0.0
+        self._news_at = 0.0
+        self._failure: dict[str, str] = {}
         redo_moved_sensors(context)
 
     def start(self) -> None:
@@ -85,30 +87,36 @@ class Watcher:
             snapshots.save(connection, "fetch", {"problem": problem})
         return False
 
-    def _assess(self) -> bool:
+    def _assess(self, *, with_news: bool = True) -> bool:
         """Take the sensors in turn, so that none waits for another's backlog."""
-        if take_changes(self._context):
-            self._is_behind = True
+        has_news = with_news and take_changes(self._context)
         was_first = not self._last_sensor
         self._last_sensor = assess_some(self._context, self._last_sensor) or 0
-        if self._last_sensor:
+        if has_news or self._last_sensor:
             self._is_behind = True
-        return bool(self._last_sensor) or not was_first
+        return has_news or bool(self._last_sensor) or not was_first
 
     def _watch_sensors(self) -> bool:
-        is_busy, since = self._assess(), time.monotonic() - self._board_at
-        pause = _BOARD_REST * self._board_took
-        if since > (
-            pause
-            if self._is_behind
-            else max(pause, _BOARD_EVERY_S / self._context.settings.clock.speed)
-        ):
+        began = time.monotonic()
+        # Readings that trickle in cost far less when they are assessed together.
+        is_busy = self._assess(with_news=(with_news := began >= self._news_at))
+        if with_news and is_busy:
+            self._news_at = began + min(_REST * (time.monotonic() - began), _LONGEST_REST_S)
+        pause = min(_REST * self._board_took, _BOARD_EVERY_S)
+        if not self._is_behind:
+            pause = max(pause, _BOARD_EVERY_S / self._context.settings.clock.speed)
+        if time.monotonic() - self._board_at > pause:
             self._post_board()
         return is_busy
 
     def _watch_outlook(self) -> bool:
-        if self._outlook.step():
-            self._is_behind = True
+        try:
+            if self._outlook.step():
+                self._is_behind = True
+        except Exception:
+            self._failure = {"problem": "see the service's log"}
+            raise
+        self._failure = {}
         return False
 
     def _post_board(self) -> None:
@@ -123,7 +131,7 @@ class Watcher:
         found = board.evidence(context.grid, known, spans, context.now())
         in_use = known.filter(~known["retired"])
         about = {
-            "outlook": outlook.about if outlook else {},
+            "outlook": outlook.about | self._failure if outlook else {},
             "sensors": in_use.height,
             "silent": int(in_use["silent"].sum()),
             "waiting": int(known["waiting"].sum()),
@@ -134,7 +142,7 @@ class Watcher:
             snapshots.save(connection, "board", about, snapshots.as_bytes(found))
             snapshots.save(connection, "settled", {"settled": is_settled})
         self._board_at = time.monotonic()
-        self._board_took = min(self._board_at - began, 1)
+        self._board_took = self._board_at - began
 
 
 def _repeat(job: Callable[[], bool]) -> None:

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from spanwatch.service.context import Context
 from spanwatch.service.store.alerts import IS_OPEN
 from spanwatch.service.store.schema import alerts
-from spanwatch.service.times import stamp
+from spanwatch.service.times import spoken
 from spanwatch.service.watch.sensors import alert_about
 
 _ALERTS_A_TRANSACTION = 50
@@ -30,8 +30,8 @@ def follow_silence(context: Context, sensors: pl.DataFrame) -> None:
                 if alert := raised.get(sensor["subject"]):
                     ledger.change(alert, "ended", ended_at=ledger.now)
                     continue
-                since = f"nothing since {stamp(sensor['last_at'])}" if sensor["last_at"] else None
-                ahead = sensor["due"] and f"it stamps readings ahead, at {stamp(sensor['due'])}"
+                since = f"nothing since {spoken(sensor['last_at'])}" if sensor["last_at"] else None
+                ahead = sensor["due"] and f"it stamps readings ahead, at {spoken(sensor['due'])}"
                 ledger.start(
                     **alert_about(context, sensor),
                     subject=sensor["subject"],

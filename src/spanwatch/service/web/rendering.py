@@ -58,7 +58,7 @@ _PAGES = jinja2.Environment(
 _PAGES.filters |= {
     "when": _when,
     "count": "{:,}".format,
-    "figure": lambda value, digits=1: "–" if value is None else f"{value:,.{digits}f}",
+    "figure": lambda value, digits=1: "–" if value is None else f"{value:z,.{digits}f}",
 }
 _PAGES.globals |= {
     "style": Markup(_STYLE),
