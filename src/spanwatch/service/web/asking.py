@@ -72,7 +72,7 @@ class Reading(BaseModel):
     units: Literal["si"] | None = None
     timezone: Name | None = None
     date_format: Name | None = None
-    encoding: Name | None = None
+    encoding: Annotated[str, Field(pattern="^[A-Za-z0-9_-]{1,40}$")] | None = None
     decimal: Literal[".", ","] | None = None
     sheet: Name | None = None
 
