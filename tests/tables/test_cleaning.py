@@ -47,6 +47,25 @@ def test_an_anemometer_at_zero_is_stuck_in_frost_and_calm_in_warmth():
     assert flagged(readings(wind_speed_m_s=wind, air_temp_c=drift + 9), "stuck") == []
 
 
+@pytest.mark.parametrize(
+    ("weather", "is_stuck"),
+    [
+        ({"humidity_pct": 70}, False),
+        ({"dew_point_c": -9}, False),
+        ({"humidity_pct": [70] * 17 + [97] * 8}, False),  # fog that forms once the wind has died
+        ({"humidity_pct": 97}, True),
+        ({"humidity_pct": 70, "precipitation_mm": [0] * 15 + [0.4] + [0] * 9}, True),
+        ({"humidity_pct": 70, "radial_ice_mm": 3}, True),
+        ({"precipitation_mm": 0}, True),  # cloud cannot be ruled out
+    ],
+)
+def test_a_calm_frost_is_no_iced_anemometer(weather, is_stuck):
+    table = readings(
+        wind_speed_m_s=[5, 6] * 8 + [0] * 9, air_temp_c=np.linspace(-2, -5, 25), **weather
+    )
+    assert flagged(table, "wind_speed_m_s stuck") == (list(range(16, 25)) if is_stuck else [])
+
+
 def test_steady_weather_in_a_forecast_is_not_a_stuck_sensor():
     frozen = readings(wind_speed_m_s=[5, 6, *[9] * 46], air_temp_c=np.linspace(-4, 0, 48))
     assert len(flagged(frozen, "wind_speed_m_s stuck")) == 46

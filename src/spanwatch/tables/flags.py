@@ -114,7 +114,7 @@ def _sensor_faults(
         if BY_ANY_NAME[name].role in (Role.WEATHER, Role.LINE)
     }
     by_stem = {BY_ANY_NAME[name].stem: values for name, values in sensors.items()}
-    frost = sensor_checks.frost_in(sensors["air_temp_c"]) if "air_temp_c" in sensors else None
+    icing = sensor_checks.icing_weather(sensors, timeline)
 
     def check(name: str) -> list[Flag]:
         rows = sensor_checks.spikes(name, sensors, timeline)
@@ -122,7 +122,7 @@ def _sensor_faults(
             Flag(name, "spike", timeline.order[rows[~out_of_range(name, sensors[name][rows])]])
         ]
         if (stem := BY_ANY_NAME[name].stem) in sensor_checks.STUCK_HOURS:
-            whole, known = sensor_checks.stuck(stem, by_stem, timeline, frost)
+            whole, known = sensor_checks.stuck(stem, by_stem, timeline, icing)
             found.append(Flag(name, "stuck", timeline.order[whole], timeline.order[known]))
         return found
 

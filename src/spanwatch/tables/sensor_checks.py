@@ -28,6 +28,9 @@ _FEWEST_STUCK_ROWS = 6
 _FEWEST_CHANGES = 4
 _SATURATED_PCT = 90
 _PIECE = 1 << 14
+_SATURATED_SPREAD_K = 1.5
+_DRIVING_WIND_M_S = 2
+_WET_HOURS = 12
 _THAW_C = 1
 _WILDEST_GUST_FACTOR = 4
 
@@ -56,7 +59,7 @@ def spikes(name: str, readings: Mapping[str, Floats], timeline: Timeline) -> Int
 
 
 def stuck(
-    stem: str, readings: Mapping[str, Floats], timeline: Timeline, frost: Booleans | None
+    stem: str, readings: Mapping[str, Floats], timeline: Timeline, icing: Booleans
 ) -> tuple[Integers, Integers]:
     """Return the rows of each stuck run, and those by which it had lasted long enough to tell.
 
@@ -106,11 +109,7 @@ def stuck(
     hours, suspect = np.full(len(rows), STUCK_HOURS[stem]), was_live & others_live
     if stem in _ANEMOMETERS:
         still = values[rows] == 0
-        hours[still] = (
-            ICED_HOURS
-            if frost is None
-            else np.where(frost[rows], ICED_HOURS, 2 * STUCK_HOURS[stem])[still]
-        )
+        hours[still] = np.where(icing[rows], ICED_HOURS, 2 * STUCK_HOURS[stem])[still]
         suspect |= still & (was_live | others_live)
     elif stem == "humidity":
         suspect &= values[rows] < _SATURATED_PCT
@@ -121,6 +120,21 @@ def stuck(
     return rows[np.isin(firsts, firsts[proof])], rows[so_far(proof) > 0]
 
 
-def frost_in(air_temp_c: Floats) -> Booleans:
-    """Mark the rows in which an anemometer could be iced, as it could with no thermometer."""
-    return ~(air_temp_c > _THAW_C)
+def icing_weather(readings: Mapping[str, Floats], timeline: Timeline) -> Booleans:
+    """Mark the rows in which an anemometer could be iced. What is not measured rules nothing out.
+
+    That takes frost, and water in the hours before: precipitation, ice on the wire, or damp air
+    that a wind drove onto the cups. A clear, still night has none of these.
+    """
+
+    def reading(name: str) -> Floats:
+        return readings.get(name, np.full(len(timeline.ticks), np.nan))
+
+    dry = reading("humidity_pct") < _SATURATED_PCT
+    dry |= reading("air_temp_c") - reading("dew_point_c") > _SATURATED_SPREAD_K
+    wet = ~dry & ~(reading("wind_speed_m_s") < _DRIVING_WIND_M_S)
+    for name in "precipitation_mm", "precipitation", "radial_ice_mm", "radial_ice":
+        wet |= reading(name) > 0
+    wet |= ~timeline.has_neighbour  # nothing is known of the hours before
+    last_wet = np.maximum.accumulate(np.where(wet, timeline.ticks, 0))
+    return ~(reading("air_temp_c") > _THAW_C) & (timeline.ticks - last_wet <= ticks_in(_WET_HOURS))
