@@ -67,12 +67,12 @@ def _string_readings(prefix: str, chinese: str, moment: str) -> tuple[Quantity, 
     """Terminals send a string's force and angles now, and at its greatest and least force."""
 
     def named(*aliases: str) -> str:
-        return ", ".join(prefix + alias for alias in aliases)
+        return ", ".join(prefix.replace("_", " ") + alias for alias in aliases)
 
     return (
         Quantity(
             f"{prefix}tension", Role.LINE, "N", (0, 5e6),
-            named("string tension", "suspended load") + f", {chinese}拉力",
+            named("string tension", "suspended load") + f", {chinese}拉力, {chinese}综合悬挂载荷",
         ),
         _angle(
             f"{prefix}deflection", Role.LINE, -90, 90,
@@ -102,9 +102,12 @@ _ALL = (
     _text("line", "line name, line id, circuit, 线路名, 线路名称, 线路"),
     _text("wire", "phase, 相别, 相位"),
     _text("member", "ensemble member"),
-    Quantity("latitude", Role.PLACE, valid=(-90, 90), aliases="lat, 纬度"),
-    Quantity("longitude", Role.PLACE, valid=(-180, 360), aliases="lon, long, lng, 经度"),
-    Quantity("elevation", Role.PLACE, "m", (-500, 9000), "altitude, elev, 海拔"),
+    Quantity("latitude", Role.PLACE, valid=(-90, 90), aliases="lat, 纬度, 北纬"),
+    Quantity("longitude", Role.PLACE, valid=(-180, 360), aliases="lon, long, lng, 经度, 东经"),
+    Quantity(
+        "elevation", Role.PLACE, "m", (-500, 9000),
+        "altitude, elev, ground level, ground elevation, 海拔, 高程",
+    ),
     Quantity("wind_height", Role.PLACE, "m", (0.5, 500), "anemometer height"),
     Quantity(
         "wind_speed", Role.WEATHER, "m/s", (0, 115),
@@ -177,7 +180,8 @@ _ALL = (
     Quantity("bundle", Role.LINE, valid=(1, 12), aliases="subconductors, 分裂数"),
     _text("picture", "image, photo, 图片, 照片", Role.LINE),
     Quantity(
-        "galloping", Role.OUTCOME, aliases="gallop, galloped, 舞动, 是否舞动", kind=Kind.YES_NO
+        "galloping", Role.OUTCOME, kind=Kind.YES_NO,
+        aliases="gallop, galloped, 舞动, 是否舞动, 舞动状态",
     ),
     Quantity("amplitude", Role.OUTCOME, "m", (0, 30), "galloping amplitude, 舞动幅值, 振幅, 幅值"),
     Quantity("health", Role.OUTCOME, valid=(0, 1), aliases="health value"),

@@ -112,6 +112,28 @@ def test_iem_takes_both_marks_of_a_trace_and_no_foreign_zero(read):
     ]
 
 
+def test_pressure_at_sea_level_is_taken_back_to_the_station(read, saved):
+    text = "station,valid,tmpf,alti,elevation\nDEN,2025-01-10 05:53,30,29.92,1500\n"
+    standard_atmosphere_hpa = pytest.approx(845.6, abs=0.2)
+    assert read(text)["pressure_hpa"].item() == standard_atmosphere_hpa
+    forecast = open_meteo(time=[1767225600], pressure_msl=[1013.25]) | {"elevation": 1500}
+    assert read(json.dumps(forecast))["pressure_hpa"].item() == standard_atmosphere_hpa
+    notes = inspect_table(saved(text.replace("elevation", "other"))).notes
+    assert any("at sea level and no elevation" in note for note in notes)
+
+
+def test_a_table_that_opens_with_raw_reports_is_still_a_table(read):
+    text = "metar,station,valid,tmpf\nKMSN 100553Z 27010KT,MSN,2025-01-10 05:53,32\n"
+    assert read(text).select("site", "air_temp_c").row(0) == ("MSN", 0)
+
+
+def test_lcd_weather_that_is_split_or_unreadable_is_never_harmless(read):
+    cells = "-FZ:8 RA:02 |FZRA |", "BL:5 SN:03 ||", "|12 |", "||"
+    text = "STATION,DATE,REPORT_TYPE,HourlyDryBulbTemperature,HourlyPresentWeatherType\n"
+    text += "".join(f"7,2020-01-01T0{n}:52:00,FM-15,30,{cell}\n" for n, cell in enumerate(cells))
+    assert read(text)["precipitation_type"].to_list() == ["freezing_rain", "none", None, "none"]
+
+
 def test_lcd_keeps_standard_time_in_summer(read):
     text = "STATION,DATE,REPORT_TYPE,HourlyDryBulbTemperature,HourlyStationPressure\n"
     text += "72219013874,2020-07-01T00:52:00,FM-15,77s,28.9\n"

@@ -12,6 +12,7 @@ from spanwatch.line.geometry import SWAPPED_HINT, distance_m
 from spanwatch.line.options import LineOptions
 from spanwatch.quantities import QUANTITIES, Kind, Role
 from spanwatch.tables.cells import quoted
+from spanwatch.tables.features import is_key
 from spanwatch.tables.formats.geojson import WAYS
 from spanwatch.tables.headers import recognise
 from spanwatch.tables.options import ReadOptions
@@ -72,6 +73,11 @@ def read_towers(source: TableSource, line: LineOptions, options: ReadOptions | N
     ).with_row_index("place")
     _check_coordinates(table, frame)
     assumed, notes = [], list(table.cells.notes)
+    if not table.cells.format.startswith(WAYS) and (unread := _unread_numbers(table)):
+        notes.append(
+            f"Not read from the line: {', '.join(map(quoted, unread))}. Name any that matters with"
+            ' --column "HEADER=NAME".'
+        )
     if not frame["line"].count():
         assumed.append(f"The towers are one line, named {(name := PurePath(table.source).stem)}")
         frame = frame.with_columns(line=pl.lit(name))
@@ -120,6 +126,18 @@ def _checked_fills(fill: Mapping[str, object]) -> Iterator[tuple[str, object]]:
                 f"{quantity.name} must be from {low:g} to {high:g}; got {quoted(value)}."
             )
         yield quantity.name, number.item()
+
+
+def _unread_numbers(table: Table) -> list[str]:
+    """A height or a tension under an unknown header would quietly give way to a default."""
+    return [
+        column.header
+        for name, column in table.columns.items()
+        if not column.quantity
+        and column.header not in table.options.column
+        and not is_key(table, name)
+        and table.looks_numeric(name)
+    ]
 
 
 def _check_coordinates(table: Table, frame: pl.DataFrame) -> None:

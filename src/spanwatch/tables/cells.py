@@ -1,5 +1,6 @@
 """A table as its file holds it, before any column has a meaning."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ MISSING_MARKS = (
     "m", "missing", "no data", "-", "--", "---", "–", "—", "?", ".", "/", "//", "///", "////",
     "\\n", "inf", "-inf", "#div/0!", "#value!", "#ref!", "#num!", "缺测",
 )  # fmt: skip
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class CellError(ValueError):
@@ -83,7 +85,9 @@ def distinct_names(headers: Iterable[str]) -> list[str]:
     names: dict[str, None] = {}
     repeats: Counter[str] = Counter()
     for position, header in enumerate(headers, 1):
-        name = base = " ".join(header.split()) or f"column_{position}"
+        name = base = " ".join(_CONTROL.sub(" ", header).split()) or f"column_{position}"
+        if name == "*" or (name[0], name[-1]) == ("^", "$"):  # Polars would take it for a pattern
+            name = f"{base} #1"
         while name in names:
             repeats[base] += 1
             name = f"{base} #{repeats[base] + 1}"

@@ -1,5 +1,6 @@
 """Turns one column's cells into a quantity's values, in the vocabulary's unit."""
 
+import unicodedata
 from typing import cast
 
 import polars as pl
@@ -8,6 +9,7 @@ from spanwatch.quantities import Kind, Quantity, Role
 from spanwatch.tables import units
 from spanwatch.tables.cells import CellError
 from spanwatch.tables.columns import Column
+from spanwatch.tables.coordinates import parse_coordinates
 from spanwatch.tables.labels import parse_yes_no
 from spanwatch.tables.numbers import parse_numbers
 from spanwatch.tables.weather_words import compass_to_degrees, parse_weather
@@ -31,18 +33,21 @@ def convert_column(
         case Kind.PRECIPITATION_TYPE:
             types, mixed = parse_weather(cells, automatic="4680" in column.header + said)
             return {column.name: types, "mixed_precipitation": mixed}
+        case _ if quantity.stem in ("latitude", "longitude"):
+            return {column.name: parse_coordinates(cells, quantity.stem, mark)}
         case _:
             return _measurements(cells, column, quantity, mark)
 
 
 def _names(cells: pl.Series, *, any_case: bool) -> pl.Series:
-    """Tidy the spaces in names. A site in another letter case is the same site."""
+    """Tidy the spaces in names. A site in another letter case or width is the same site."""
     text, tidied = cells.cast(pl.String), {}
     first_spellings: dict[str, str] = {}
     for given in text.drop_nulls().unique(maintain_order=True):
-        name = " ".join(given.split()) if any_case else given.strip()
+        name = " ".join(given.replace("\0", " ").split()) if any_case else given.strip()
         name = name.removesuffix(".0") if cells.dtype.is_float() else name
-        name = first_spellings.setdefault(name.casefold(), name) if any_case else name
+        if any_case:
+            name = first_spellings.setdefault(unicodedata.normalize("NFKC", name).casefold(), name)
         if name != given or not name:
             tidied[given] = name or None
     return text.replace(tidied) if tidied else text

@@ -11,6 +11,7 @@ from spanwatch.tables.units import find_unit
 _BRACKETS = re.compile(r"[(\[【]([^()\[\]【】]*)[)\]】]")
 _WORD = re.compile(r"%|°|[^\W_]+")
 _HEIGHT = re.compile(r"(?<![^\W_])(?:at )?(\d+) ?m(?![^\W_]|/)")
+_AVERAGING = re.compile(r"(?<![^\W_])\d+[ _-]?(?:min(?:ute)?s?(?![^\W_])|分钟)")
 _IDLE_WORDS = frozenset({"avg", "average", "mean", "hourly", "tot", "smp"})
 _CLOCKS = frozenset({"", "utc", "gmt", "z", "local", "lst", "iso8601", "unixtime"})
 
@@ -50,6 +51,7 @@ def recognise(header: str) -> Meaning | None:
     """Return what a header such as ``Wind (km/h)``, ``wind_kmh`` or ``tempC`` means."""
     outside, inside = bracketed(header[:200])
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[一-鿿])(?=[A-Za-z])", " ", outside).casefold()
+    spaced = _AVERAGING.sub("", spaced) if re.search("wind|风", spaced) else spaced
     height = _HEIGHT.search(spaced)
     words = [word for word in _WORD.findall(_HEIGHT.sub(" ", spaced)) if word not in _IDLE_WORDS]
     for split in range(len(words), 0, -1):

@@ -4,8 +4,23 @@ import polars as pl
 
 from spanwatch.tables.cells import CellError, quoted, trimmed
 
-_YES = ("1", "+1", "yes", "y", "true", "t", "是", "wahr", "vrai", "verdadero")
-_NO = ("0", "-1", "−1", "no", "n", "false", "f", "否", "falsch", "faux", "falso")
+_YES = ("1", "+1", "yes", "y", "true", "t", "是", "有", "舞动", "wahr", "vrai", "verdadero")
+_NO = (
+    "0",
+    "-1",
+    "−1",
+    "no",
+    "n",
+    "false",
+    "f",
+    "否",
+    "无",
+    "正常",
+    "未舞动",
+    "falsch",
+    "faux",
+    "falso",
+)
 
 
 def parse_yes_no(cells: pl.Series, positive: str | None = None) -> pl.Series:

@@ -129,7 +129,8 @@ def _types_in(cell: str, automatic: bool) -> set[str] | None:
         if automatic and code in _UNTYPED_4680:
             return {"unknown"}
         return {name} if (name := (_WMO_4680 if automatic else _WMO_4677).get(code)) else set()
-    groups = re.split(r"[\s,;|]+", text.upper())
+    # A descriptor may stand apart from what it describes, as in "FZ RA".
+    groups = re.split(r"[\s,;|]+", re.sub(r"\b(FZ|BL|DR) (?=[A-Z])", r"\1", text.upper()))
     if all(map(METAR_GROUP.fullmatch, groups)):
         return {name for group in groups for name in _types_in_group(group)}
     types = set()

@@ -3,6 +3,7 @@
 import contextvars
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import polars as pl
 from polars.io.plugins import register_io_source
@@ -10,6 +11,10 @@ lazy import xlsxwriter
 
 from spanwatch.errors import OutputError
 from spanwatch.files import PathLike, replacing
+from spanwatch.tables.formats.frames import from_pandas
+
+if TYPE_CHECKING:
+    import pandas
 
 _SUFFIXES = (".csv", ".parquet", ".xlsx")
 _SHEET_ROWS = 1_048_575
@@ -22,8 +27,10 @@ def check_table_name(path: PathLike, also: Sequence[str] = ()) -> None:
         raise OutputError(f"{path}: a table's name must end in {', '.join(suffixes)}.")
 
 
-def write_table(table: pl.DataFrame, path: PathLike) -> None:
+def write_table(table: pl.DataFrame | pandas.DataFrame, path: PathLike) -> None:
     """Write `table` as CSV, Parquet or an Excel workbook, by the ending of `path`."""
+    if not isinstance(table, pl.DataFrame):
+        table = from_pandas(table).frame
     write_batches(iter([table]), path, rows=table.height)
 
 

@@ -45,7 +45,9 @@ def read_delimited(text: bytes, decimal: str | None = None, *, has_units: bool =
     widest = max(map(len, rows[layout.first_data :]), default=0)
     header = [""] * widest if layout.header is None else rows[layout.header]
     names = distinct_names(header)
-    lines_above = records[layout.first_data - 1][0] if layout.first_data else 0
+    # Polars counts the columns on the first line that it reads, so that must not be empty.
+    first = next((n for n in range(layout.first_data, len(rows)) if rows[n]), layout.first_data)
+    lines_above = records[first - 1][0] if first else 0
 
     is_long = len(text) > _OPENING_BYTES and decimal != ","
     numeric = _plainly_numeric(header, rows[layout.first_data : -1]) if is_long else []

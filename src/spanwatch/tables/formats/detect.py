@@ -11,16 +11,17 @@ import chardet
 
 from spanwatch.errors import InputError
 from spanwatch.tables import limits
-from spanwatch.tables.cells import Cells
+from spanwatch.tables.cells import Cells, quoted
 from spanwatch.tables.formats import eccc, frames, iem, inmet, lcd, metar, nws, open_meteo, toa5
 from spanwatch.tables.formats.delimited import read_delimited
 from spanwatch.tables.formats.sheet import Sheet
 from spanwatch.tables.options import ReadOptions
 lazy from spanwatch.tables.formats import geojson, json_records, workbook
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp949", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp949", "cp1252")
 _OPENING = 1 << 16
 _BEFORE_JSON = re.compile(rb"(?:(?:```|//|#)[^\n]*+\n){1,50}+\s*(?=\{|\[\s*\{)")
+_JSON = re.compile(r'\s*(\{|\[\s*([{\[\]"]|$))')
 _CHUNK = 1 << 22
 _BY_OPENING = (
     (toa5.OPENING, toa5.from_text),
@@ -61,6 +62,10 @@ def _read_unpacked(content: bytes, options: ReadOptions) -> Cells:
         raise InputError(
             "it is not a table that spanwatch knows. Save it as CSV, Excel or Parquet."
         )
+    if encoding == "ascii":  # which says no more than that the file opens so
+        encoding = "utf-8"
+    if not (encoding.isascii() and encoding.isprintable()):
+        raise InputError(f"--encoding {quoted(encoding)} is not a name such as cp1252.")
     try:
         text_bytes = (
             content
@@ -83,8 +88,8 @@ def _read_text(text: bytes, options: ReadOptions) -> Cells:
         text = text.replace(b"\r", b"\n")
     if preface := _BEFORE_JSON.match(text):
         text = text[preface.end() :].rstrip(b"` \r\n")
-    opening = text[:_OPENING].decode(errors="ignore").lstrip()
-    if opening.startswith("{") or (opening.startswith("[") and opening[1:].lstrip()[:1] in '{[]"'):
+    opening = text[:_OPENING].decode(errors="ignore")
+    if _JSON.match(opening):
         document = json_records.parse(text)
         known = (
             open_meteo.from_json(document, options)

@@ -7,7 +7,10 @@ import polars as pl
 
 from spanwatch.errors import InputError
 from spanwatch.tables import limits
-from spanwatch.tables.cells import Cells, distinct_names
+from spanwatch.tables.cells import Cells, distinct_names, quoted
+
+_TICKS_A_DAY = frozendict(day=1, ms=86_400 * 10**3, us=86_400 * 10**6, ns=86_400 * 10**9)
+_CALENDAR_DAYS = (-719_162, 2_932_896)
 
 
 def from_parquet(content: bytes) -> Cells:
@@ -28,6 +31,8 @@ def from_polars(frame: pl.DataFrame, format_name: str = "Polars") -> Cells:
 
 def from_pandas(frame: Any) -> Cells:
     """Convert column by column, as Polars' own conversion needs PyArrow for text."""
+    if frame.ndim == 1:
+        frame = frame.to_frame()
     if any(frame.index.names) or frame.index.dtype.kind == "M":
         frame = frame.reset_index(
             names=None if any(frame.index.names) else "time", allow_duplicates=True
@@ -52,6 +57,13 @@ def from_pandas(frame: Any) -> Cells:
 
 
 def _flat(cells: pl.Series) -> pl.Series:
+    if cells.dtype in (pl.Date, pl.Datetime):
+        days = cells.to_physical() // _TICKS_A_DAY[getattr(cells.dtype, "time_unit", "day")]
+        if (wild := ~days.is_between(*_CALENDAR_DAYS)).any():
+            raise InputError(
+                f"row {wild.arg_true()[0] + 1}, column {quoted(cells.name)}: the date is not"
+                " between the years 1 and 9999. Correct the cell, or empty it."
+            )
     if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Object, pl.Duration):
         return pl.Series(
             [None if cell is None else str(cell) for cell in cells.to_list()], dtype=pl.String

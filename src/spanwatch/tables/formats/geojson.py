@@ -55,13 +55,13 @@ def from_json(document: Any, options: ReadOptions) -> Cells | None:
 def _vertices(
     features: list[Any], options: ReadOptions, skipped: Counter[str]
 ) -> Iterator[dict[str, Any]]:
-    wanted = [kind.strip() for kind in (options.power or "line").split(",")]
+    wanted = [kind.strip().lower() for kind in (options.power or "line").split(",")]
     used: Counter[str] = Counter()
     for number, feature in enumerate(features, 1):
         geometry, tags = feature["geometry"] or {}, dict(feature.get("properties") or {})
         if "LineString" not in geometry.get("type", ""):
             skipped["features that are not lines"] += 1
-        elif "power" in tags and tags["power"] not in wanted:
+        elif "power" in tags and str(tags["power"]).strip().lower() not in wanted:
             skipped[f"ways with power={tags['power']}"] += 1
         else:
             name = str(next((tags[key] for key in _NAMES if tags.get(key)), f"Line {number}"))

@@ -5,11 +5,11 @@ from typing import Literal
 import polars as pl
 
 from spanwatch.tables.cells import Cells
+from spanwatch.tables.formats import sea_level
 from spanwatch.tables.formats.running_totals import shares_of_the_hour
 from spanwatch.tables.formats.sheet import Sheet, unless
 
 CEILING_COVERS = ("BKN", "OVC", "VV")
-SEA_LEVEL_NOTE = "Pressure is the altimeter setting, which is reduced to sea level."
 _MEANINGS = frozendict(
     station=("site", ""),
     valid=("time", ""),
@@ -27,6 +27,7 @@ _MEANINGS = frozendict(
     vsby=("visibility", "mi"),
 )
 _TRACE_BY_API = 0.0001
+_HPA_PER_INCH = 33.8638864
 _AMERICAN = r"^(\w{3}|[KP]\w{3}|T[IJ]\w\w)$"
 
 
@@ -66,7 +67,12 @@ def read(sheet: Sheet) -> Cells | None:
     }
     if "wxcodes" in sheet:
         derived["precipitation_type"] = sheet.text("wxcodes").fill_null("NSW"), ""
-    notes = [SEA_LEVEL_NOTE] if "alti" in sheet else []
+    notes = []
+    if "alti" in sheet and (elevation := sheet.numbers("elevation")).count():
+        del meanings["alti"]
+        derived |= sea_level.station_pressure(_HPA_PER_INCH * sheet.numbers("alti"), elevation)
+    elif "alti" in sheet:
+        notes.append(sea_level.NOTE)
     clock = _clock(sheet, stamps)
     if clock is None and not sheet.options.timezone:
         notes.append("IEM writes no zone. If you asked it for UTC, add --timezone UTC.")

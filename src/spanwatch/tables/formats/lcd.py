@@ -91,13 +91,12 @@ def _values(sheet: Sheet, name: str) -> pl.Series:
 
 
 def _weather(cells: pl.Series) -> pl.Series:
-    """Keep the METAR groups of the first of three observers that gives any."""
+    """Keep the METAR groups of the first of three observers that gives any; else it is unknown."""
 
     def groups(cell: str) -> str:
         parts = ([word.partition(":")[0] for word in part.split()] for part in cell.split("|"))
-        return next(
-            filter(None, (" ".join(filter(METAR_GROUP.fullmatch, words)) for words in parts)), "NSW"
-        )
+        found = (" ".join(filter(METAR_GROUP.fullmatch, words)) for words in parts)
+        return next(filter(None, found), "M" if cell.strip("| ") else "NSW")
 
     cells = cells.fill_null("")
     return cells.replace({cell: groups(cell) for cell in cells.unique()})

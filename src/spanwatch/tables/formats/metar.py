@@ -12,7 +12,8 @@ lazy from metar.Metar import Metar
 from spanwatch.errors import InputError
 from spanwatch.physics.air import humidity_pct
 from spanwatch.tables.cells import Cells, quoted
-from spanwatch.tables.formats.iem import CEILING_COVERS, SEA_LEVEL_NOTE
+from spanwatch.tables.formats import sea_level
+from spanwatch.tables.formats.iem import CEILING_COVERS
 from spanwatch.tables.formats.running_totals import shares_of_the_hour
 from spanwatch.tables.formats.sheet import Sheet
 from spanwatch.tables.options import ReadOptions
@@ -21,8 +22,11 @@ _REPORT = (
     r'[ \t]*"?(?:(\d{12})[ \t]+)?'
     r"((?:(METAR|SPECI) )?(?:COR )?([A-Z][A-Z\d]{3}) (\d\d)(\d\d)(\d\d)Z\b.*)"
 )
-OPENING = re.compile(f"^{_REPORT}", re.MULTILINE | re.IGNORECASE)
+OPENING = re.compile(rf"^(?!.*,\S*\d){_REPORT}", re.MULTILINE | re.IGNORECASE)
+"""A report on a line of its own, and not one in the first column of a table."""
+_WHOLE_REPORT = re.compile(_REPORT)
 _DATE_LINE = re.compile(r"\s*(\d{4})[-/](\d\d)[-/](\d\d) (\d\d):(\d\d)\s*")
+_USED_REMARKS = re.compile(r"(?<!\S)(?:P\d{4}|I1\d{3}|T[01]\d{3}(?:[01]\d{3})?)(?!\S)")
 _LONGEST_REPORT = 2000
 _UNITS = frozendict(
     wind_speed="kn", wind_gust="kn", wind_from="°", air_temp="°C", dew_point="°C", pressure="hPa",
@@ -64,7 +68,7 @@ def from_text(text: str, options: ReadOptions) -> Cells:
     )  # fmt: skip
     cells = Cells(given.select("station", "time", report="text"), given["line"], "", "line")
     notes = [
-        SEA_LEVEL_NOTE,
+        sea_level.NOTE,
         *([f"{len(unread):,} reports hold a group that could not be read."] if unread else []),
     ]
     return Sheet(cells, options).described("METAR", derived=derived, clock="utc", notes=notes)
@@ -76,7 +80,9 @@ def _reports(text: str, month: str | None) -> Iterator[_Report]:
     for line, stamp, parts in _joined_lines(text):
         station, clock = parts[4], [int(each) for each in parts.group(5, 6, 7)]
         try:
-            near = datetime.strptime(stamp, "%Y%m%d%H%M") if stamp else latest.get(station)
+            near = (
+                datetime.fromisoformat(f"{stamp[:8]}T{stamp[8:]}") if stamp else latest.get(station)
+            )
             if near is None and stated is None:
                 raise InputError(
                     f"line {line}: the report gives no month or year. Add the first report's, as"
@@ -97,10 +103,10 @@ def _reports(text: str, month: str | None) -> Iterator[_Report]:
 def _joined_lines(text: str) -> Iterator[tuple[int, str | None, re.Match[str]]]:
     """Yield each report with any stamp before it. An indented line continues the one above."""
     stamp, seen_one = None, False
-    lines = enumerate(re.split(r"\n", text.upper().replace("\r", "")), 1)
+    lines = enumerate(text.upper().replace("\r", "").split("\n"), 1)
     entries: list[tuple[int, list[str]]] = []
     for number, line in lines:
-        if entries and line[:1] in (" ", "\t") and line.strip() and not OPENING.match(line):
+        if entries and line[:1] in (" ", "\t") and line.strip() and not _WHOLE_REPORT.match(line):
             entries[-1][1].append(line)
         elif line.strip(" \t,;") and not line.startswith("#"):
             entries.append((number, [line]))
@@ -108,7 +114,7 @@ def _joined_lines(text: str) -> Iterator[tuple[int, str | None, re.Match[str]]]:
         line = " ".join(" ".join(pieces).split())
         if dated := _DATE_LINE.fullmatch(line):
             stamp = "".join(dated.groups())
-        elif (parts := OPENING.match(line)) and len(line) <= _LONGEST_REPORT:
+        elif (parts := _WHOLE_REPORT.match(line)) and len(line) <= _LONGEST_REPORT:
             yield number, parts[1] or stamp, parts
             stamp, seen_one = None, True
         elif seen_one and not re.search(r"\bNIL\b|^(\d{12} )?TAF\b", line):
@@ -131,7 +137,10 @@ def _nearest(near: datetime, day: int, hour: int, minute: int) -> datetime:
 
 
 def _decoded(text: str) -> dict[str, Any]:
-    report = Metar(text, month=1, year=2000, strict=False)  # any month of 31 days will do
+    # The decoder spends most of its time on remarks, and can spend minutes on one of lightning.
+    body, _, remarks = text.partition(" RMK ")
+    needed = " ".join([body, "RMK", *_USED_REMARKS.findall(remarks)])
+    report = Metar(needed, month=1, year=2000, strict=False)  # any month of 31 days will do
 
     def value(part: Any, *unit: str) -> float | None:
         return None if part is None else float(part.value(*unit))

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
+from statistics import fmean
 from typing import Any
 
-import polars as pl
 lazy import pydantic
 
 from spanwatch.errors import InputError
@@ -96,10 +96,9 @@ def _unit(code: str) -> str:
 def _place(document: dict[str, Any], grid: dict[str, Any]) -> dict[str, float]:
     place = {}
     if isinstance(geometry := document.get("geometry"), dict) and geometry.get("type") == "Polygon":
-        corners = pl.DataFrame(
-            [corner[:2] for corner in geometry["coordinates"][0][:-1]], orient="row"
-        )
-        place["longitude"], place["latitude"] = (round(mean, 4) for mean in corners.mean().row(0))
+        corners = geometry["coordinates"][0][:-1]
+        for axis, name in enumerate(("longitude", "latitude")):
+            place[name] = round(fmean(corner[axis] for corner in corners), 4)
     if _unit((height := grid.get("elevation") or {}).get("unitCode", "")) == "m":
         place["elevation_m"] = height["value"]
     return place

@@ -9,6 +9,7 @@ import polars as pl
 
 from spanwatch.errors import InputError
 from spanwatch.tables.cells import Cells, quoted
+from spanwatch.tables.formats import sea_level
 from spanwatch.tables.formats.delimited import read_delimited
 from spanwatch.tables.formats.sheet import Sheet, unless
 from spanwatch.tables.headers import bracketed
@@ -135,6 +136,11 @@ def _described(cells: Cells, options: ReadOptions) -> Cells:
         "elevation": ("elevation", "m")
     }
     derived = {"modelled": (pl.repeat(True, frame.height, eager=True), ""), **dict(_aloft(sheet))}
+    if sources["pressure"] == "pressure_msl":
+        del meanings["pressure_msl"]
+        derived |= sea_level.station_pressure(
+            sheet.numbers("pressure_msl"), sheet.numbers("elevation")
+        )
     if height := re.search(r"\d+", sources["wind_speed"]):
         derived["wind_height"] = pl.repeat(float(height[0]), frame.height, eager=True), "m"
     places = pl.DataFrame(

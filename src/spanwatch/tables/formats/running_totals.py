@@ -2,7 +2,7 @@
 
 import polars as pl
 
-type Derived = dict[str, tuple[pl.Series, str]]
+from spanwatch.tables.formats.sheet import Derived
 
 _USUAL_MINUTES = (51, 57)
 _TYPICAL_MINUTE = 53

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Literal
 
 import polars as pl
@@ -12,6 +13,9 @@ from spanwatch.tables.headers import bracketed, plain
 from spanwatch.tables.numbers import decimal_mark_of, parse_numbers
 from spanwatch.tables.options import ReadOptions
 from spanwatch.tables.stamps import parse_stamps
+
+type Derived = dict[str, tuple[pl.Series, str]]
+"""The values and unit of each quantity that a reader worked out, by its stem."""
 
 
 class Sheet:
@@ -36,10 +40,8 @@ class Sheet:
 
     def numbers(self, name: str, text: pl.Series | None = None) -> pl.Series:
         """Return a column as numbers, or the `text` that was made from it."""
-        mark = self.options.decimal or decimal_mark_of(self.cells.frame)
-        return self._parsed(
-            name, lambda: parse_numbers(self.text(name) if text is None else text, mark)
-        )
+        cells = self.text(name) if text is None else text
+        return self._parsed(name, lambda: parse_numbers(cells, self._decimal_mark))
 
     def stamps(self, name: str) -> tuple[pl.Series, pl.Series]:
         """Return a column's times, and which of them named a zone."""
@@ -84,6 +86,10 @@ class Sheet:
             clock=clock,
             notes=(*self.cells.notes, *notes),
         )
+
+    @cached_property
+    def _decimal_mark(self) -> str | None:
+        return self.options.decimal or decimal_mark_of(self.cells.frame)
 
     def _parsed[Values](self, name: str, parse: Callable[[], Values]) -> Values:
         try:

@@ -14,9 +14,9 @@ from spanwatch.tables.headers import recognise
 from spanwatch.tables.options import ReadOptions
 
 OPENING = re.compile(
-    r"""^["']?TOA5["']?\s*[,;\t|]\s*["']?([^,;\t|"'\r\n]*)""", re.MULTILINE | re.IGNORECASE
+    r"""^ *["']?TOA5["']?\s*[,;\t|]\s*["']?([^,;\t|"'\r\n]*)""", re.MULTILINE | re.IGNORECASE
 )
-_BEFORE_A_FILE = re.compile(r"""^(?=["']?TOA5\b)""", re.MULTILINE | re.IGNORECASE)
+_BEFORE_A_FILE = re.compile(r"""^(?= *["']?TOA5\b)""", re.MULTILINE | re.IGNORECASE)
 _NAMES_LINE = re.compile(r"^\W?(?:TIMESTAMP|RECORD)\b", re.MULTILINE | re.IGNORECASE)
 _FILLED_LINE = re.compile(r"^[^\w\n]*\w.*$", re.MULTILINE)
 _WIND_VECTOR = re.compile(r"(.*?)(?:_(?:S|U|D1|DU))?_WV[TC](?:\(1\))?", re.IGNORECASE)

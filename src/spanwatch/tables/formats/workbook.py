@@ -39,12 +39,16 @@ def sheet_as_text(content: bytes, wanted: str | None) -> tuple[str, str]:
             for each in loaded
             if each.height and (wanted or each.visible == "visible")
         }
+    except InputError:
+        raise
     except (
         fastexcel.FastExcelError,
         zipfile.BadZipFile,
         zlib.error,
         EOFError,
+        OSError,
         RuntimeError,
+        ValueError,
     ) as error:
         raise InputError(
             "it is damaged, locked by a password, or not a workbook. Save it again as .xlsx or CSV."
