@@ -20,7 +20,7 @@ BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Installing, the demo, the service and the cluster have tests of their own.
 TESTED_ELSEWHERE = re.compile(r"\bpip install|^spanwatch (demo|serve)\b|--cluster\b|^(dask|curl) ")
 PAGES_TESTED_ELSEWHERE = ("cluster.md", "service.md", "operator.md")
-FEWER_ROWS = {"galloping": "600", "health": "40"}
+FEWER_ROWS = {"galloping": "600", "health": "60"}
 
 
 def shown_header(page, opening):
@@ -33,7 +33,7 @@ def demo_files(_):
     simulate_line(14).write(folder := Path("spanwatch-demo"))
     write_table(simulate_galloping(600), folder / "records.csv")
     write_table(simulate_galloping(100, seed=1), folder / "new_records.csv")
-    simulate_health(folder / "health", 40)
+    simulate_health(folder / "health", 60)
 
 
 def engineers_files(page):
