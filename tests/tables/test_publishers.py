@@ -44,6 +44,12 @@ def test_toa5_reads_its_units_suffixes_and_blanks(read):
     )
 
 
+def test_a_loggers_daily_files_are_read_as_one_and_keep_their_line_numbers(read):
+    assert read(TOA5 * 1000).height == 3000
+    with pytest.raises(SpanwatchError, match=r'line 21, column "AirTC_Avg"'):
+        read(TOA5 * 2 + TOA5.replace("-1.7", "cold"))
+
+
 def test_a_total_stamped_at_midnight_counts_for_the_day_before(saved):
     days = inspect_table(saved(TOA5)).daily_precipitation_mm
     assert [(day.day, total) for day, total in days] == [(9, 0.6), (10, 0.1)]

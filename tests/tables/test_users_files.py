@@ -75,6 +75,11 @@ def test_headers_that_look_like_patterns_pass_through(read):
     assert read("*,^a$,wind_ms\nx,y,3\n").row(0) == ("x", "y", 3, None)
 
 
+def test_a_long_run_of_spaces_in_a_cell_is_refused_at_once(read):
+    with pytest.raises(SpanwatchError, match="is not a number"):
+        read(f"wind_ms\n1{' ' * 100_000}1\n")
+
+
 def test_a_date_beyond_the_calendar_is_refused():
     days = pl.Series([0, 2**31 - 1]).cast(pl.Date)
     with pytest.raises(SpanwatchError, match=r"row 2.*years 1 and 9999"):

@@ -22,7 +22,9 @@ def _grouped(mark: str) -> str:
 def decimal_mark_shown(cells: pl.Series) -> str | None:
     """Return the decimal mark that some cell proves: ``1,5`` does, but ``1,500`` does not."""
     for mark in ",.":
-        having = cells.filter(cells.str.contains(mark, literal=True)).str.strip_chars()
+        if not (marked := cells.str.contains(mark, literal=True)).any():
+            continue
+        having = cells.filter(marked).str.strip_chars()
         fraction = having.str.contains(
             rf"^[-+−]?[\d\s'{_OTHER_MARK[mark]}]*[{mark}]\d+([eE][-+]?\d+)?$"
         )

@@ -114,7 +114,5 @@ def convert(values: pl.Series, unit: Unit, to: str) -> pl.Series:
 def unit_after_numbers(cells: pl.Series, like: str) -> str | None:
     """Return the unit that a column's first cell ends in, as in ``8 °C``, if it ends in one."""
     first = cells.head(200).drop_nulls().first() if cells.dtype == pl.String else None
-    ending = (
-        re.fullmatch(r"\s*[-+−]?[\d.,]+\s*(\D+?)\s*", first) if isinstance(first, str) else None
-    )
+    ending = re.fullmatch(r"[-+−]?[\d.,]++\s*+(\D+)", str(first).strip())
     return ending[1] if ending and find_unit(ending[1], like) else None

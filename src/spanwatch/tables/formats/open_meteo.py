@@ -23,6 +23,7 @@ OPENING = re.compile(
 _BEFORE_A_BLOCK = re.compile(
     r"""^(?=(?:"?location_id[^\w\n]+)?"?time\b)""", re.MULTILINE | re.IGNORECASE
 )
+_MOST_BLOCKS = 8  # an answer has one for each step: hourly, daily and so on
 _PLACE = ("latitude", "longitude", "elevation", "utc_offset_seconds")
 _VARIABLES = frozendict(  # each quantity's sources, the best first
     air_temp=("temperature_2m",),
@@ -78,6 +79,10 @@ def from_json(document: Any, options: ReadOptions) -> Cells | None:
 def from_text(text: str, options: ReadOptions) -> Cells:
     """Read a table of places followed by blocks of values, of which the hourly one is kept."""
     preamble, *blocks = _BEFORE_A_BLOCK.split(text)
+    if len(blocks) > _MOST_BLOCKS:
+        raise InputError(
+            "it holds several of Open-Meteo's answers. Give each as a file of its own."
+        )
     titles = opening.start() if (opening := OPENING.search(preamble)) else 0
     places = Sheet(read_delimited(preamble[titles:].encode(), options.decimal), options)
     sheets, line = [], preamble.count("\n")

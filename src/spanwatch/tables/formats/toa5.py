@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 import polars as pl
@@ -26,7 +27,7 @@ def from_text(text: str, options: ReadOptions) -> Cells:
     """Read a logger's file, or several joined end to end. Its station becomes the site."""
     above, *parts = _BEFORE_A_FILE.split(text)
     files, line = [], above.count("\n")
-    for part in parts:
+    for part in _merged(parts):
         cells = _one_file(part, options)
         files.append(replace(cells, places=cells.places + line))
         if (
@@ -39,6 +40,19 @@ def from_text(text: str, options: ReadOptions) -> Cells:
         line += part.count("\n")
     frame = pl.concat([each.frame for each in files], how="vertical_relaxed")
     return replace(files[0], frame=frame, places=pl.concat([each.places for each in files]))
+
+
+def _merged(files: list[str]) -> Iterator[str]:
+    """Run together the files that share a heading, as a logger's daily ones do."""
+    for heading, alike in itertools.groupby(files, _heading):
+        first, *others = alike
+        rows = (file.removeprefix(heading) for file in others)
+        yield ("\n" * heading.count("\n")).join([first, *rows])
+
+
+def _heading(file: str) -> str:
+    *_, last = itertools.islice(_FILLED_LINE.finditer(file), 4)
+    return file[: last.end()]
 
 
 def _one_file(text: str, options: ReadOptions) -> Cells:
