@@ -96,3 +96,12 @@ def test_what_cannot_be_used_is_refused_and_the_state_kept(run, tmp_path):
     (tmp_path / "state").write_bytes(saved[:-9])
     with pytest.raises(SpanwatchError, match="damaged"):
         run(STORM)
+
+
+def test_one_wrong_bit_anywhere_is_refused(tmp_path):
+    run_outlook(towers(), STORM, state=(path := tmp_path / "state"))
+    saved = path.read_bytes()
+    for place in range(0, len(saved), len(saved) // 25):
+        path.write_bytes(saved[:place] + bytes([saved[place] ^ 1]) + saved[place + 1 :])
+        with pytest.raises(SpanwatchError, match="damaged"):
+            run_outlook(towers(), STORM, state=path)

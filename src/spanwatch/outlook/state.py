@@ -17,6 +17,7 @@ from spanwatch.files import PathLike, replacing
 from spanwatch.learn.splits import HOUR
 from spanwatch.outlook.hours import Hours
 from spanwatch.outlook.rows import KEYS
+from spanwatch.outlook.sealing import BLANK_SEAL, is_sealed, seal
 from spanwatch.physics.accretion import HIGH, Ice
 
 FORMAT_VERSION = 1
@@ -33,13 +34,17 @@ class EarlierState:
 
     def __init__(self, path: PathLike, zoned: bool) -> None:
         self.path = Path(path)
+        damaged = (
+            f"{path} is damaged, or is not a state file. Name another, or delete it to start bare."
+        )
         try:
+            if not is_sealed(self.path):
+                raise InputError(damaged)
             about = json.loads(pl.read_parquet_metadata(self.path)[_ENTRY])
             if about["format_version"] > FORMAT_VERSION:
                 raise InputError(f"{path} is from a newer spanwatch. Upgrade spanwatch.")
             self.restarts = pl.DataFrame(about["restarts"], RESTART_SCHEMA, orient="row")
             self.rows = pl.scan_parquet(self.path, glob=False).select(*KEYS, "time", *FIGURES)
-            self.rows.null_count().collect(engine="streaming")
             was_zoned = about["zoned"]
         except (
             pl.exceptions.PolarsError,
@@ -48,10 +53,7 @@ class EarlierState:
             TypeError,
             json.JSONDecodeError,
         ) as error:
-            raise InputError(
-                f"{path} is damaged, or is not a state file. Name another, or delete it to start"
-                " bare."
-            ) from error
+            raise InputError(damaged) from error
         if was_zoned != zoned:
             raise InputError(
                 f"Of {path} and the weather, only one has stamps with a zone. Give --timezone in"
@@ -129,4 +131,6 @@ class StateWriter:
             restarts = pl.concat([restarts, earlier.restarts.join(ran, list(KEYS), how="anti")])
         about = {"format_version": FORMAT_VERSION, "zoned": zoned, "restarts": restarts.rows()}
         with replacing(path) as draft:
-            pl.concat(parts).sink_parquet(draft, metadata={_ENTRY: json.dumps(about)})
+            metadata = {_ENTRY: json.dumps(about), "seal": BLANK_SEAL}
+            pl.concat(parts).sink_parquet(draft, metadata=metadata)
+            seal(draft)
