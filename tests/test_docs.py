@@ -60,7 +60,7 @@ READERS_FILES = {
     "README.md": demo_files,
     "duty-engineer.md": engineers_files,
     "analyst.md": analysts_files,
-    "fetch.md": lambda _: simulate_line(6).write("."),
+    "fetch.md": lambda _: simulate_line(8).write("."),
 }
 """What a page takes its reader to have already."""
 

@@ -254,3 +254,10 @@ def test_an_iced_anemometer_leaves_galloping_unknown():
     )
     assert result.table["galloping_alert"].to_list() == ["none"] * 3 + [None] * 8
     assert result.status == "not ruled out"
+
+
+@pytest.mark.parametrize("years", [-170, 1])
+def test_a_mistyped_year_is_named(years):
+    stray = weather((1, {}), start=START.replace(year=START.year + years))
+    with pytest.raises(InputError, match="row 25 has a stray date"):
+        run_outlook(towers(), pl.concat([weather((24, {})), stray]))

@@ -133,6 +133,7 @@ def test_rates_are_limited_for_each_token_and_for_guesses(start):
         ("/api/readings", lambda: iter([b" " * MAX_UPLOAD_BYTES, b" "]), 413, "33,554,432 bytes"),
         ("/api/marks", lambda: b" " * 70_000, 413, "65,536 bytes"),
         ("/sign-in", lambda: b" " * 70_000, 413, "65,536 bytes"),
+        ("/api/readings", lambda: b"a," * 999 + b"a\n" + b"1,2\n" * 6000, 422, "5,000,000 cells"),
         ("/api/readings", lambda: b"[" * 100_000, 422, "nests deeper"),
         ("/api/readings", lambda: gzip.compress(b"1\n" * 70_000_000, 1), 422, "unpacks to more"),
         (

@@ -10,7 +10,7 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 from serving import TOKEN, Service, at, bearer, ice
 
-EXAMPLES = int(os.environ.get("SPANWATCH_TEST_EXAMPLES", 8))
+EXAMPLES = int(os.environ.get("SPANWATCH_FUZZ", 8))
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])

@@ -13,6 +13,7 @@ from spanwatch.line.towers import COLUMNS, Towers, assumption, read_towers
 from spanwatch.physics.cable import ruling_span_m
 from spanwatch.physics.wind import SHEAR_EXPONENTS
 from spanwatch.quantities import QUANTITIES, Kind
+from spanwatch.tables.cells import quoted
 from spanwatch.tables.headers import plain
 from spanwatch.tables.options import ReadOptions
 from spanwatch.tables.read import TableSource
@@ -71,8 +72,11 @@ def read_line(
         "towers",
     )
     spans, notes = _spans(frame), list(towers.notes)
-    if lone := frame["line"].n_unique() - spans["line"].n_unique():
-        notes.append(f"Skipped {lone:,} lines with only one tower.")
+    if (lone := frame.join(spans, "line", how="anti", maintain_order="left")).height:
+        first = quoted(f"{lone['line'][0]} / {lone['site'][0]}")
+        notes.append(
+            f"Skipped {lone.height:,} lines with only one tower. Check the spelling of {first}."
+        )
     if spans.is_empty():
         raise InputError(
             f"{towers.table.source}: no line has two towers. Give one row for each tower, in order."

@@ -27,6 +27,7 @@ _GIVEN = (
 )  # fmt: skip
 _LONGEST_STEP_H = 6
 _SAFELY_WARM_C = 3
+_STRAY_GAP, _FEW_STAMPS = 330 * DAY, 3
 _LONGEST_FORECAST = 120 * DAY
 
 
@@ -78,6 +79,7 @@ def read_weather(table: Table) -> Readings:
     time, zoned = seconds_of(table["time"])
     if np.isnan(time).all():
         raise InputError(f"{table.source}: no row has a time. Fill in the time column.")
+    _refuse_stray_dates(table, time)
     columns = {name: np.full(len(table), np.nan) for name in _GIVEN}
     for name in given:
         values = table[name].to_numpy()
@@ -174,6 +176,18 @@ def complete(columns: dict[str, Floats], clock_h: Floats, interval_h: Floats | f
         "in_doubt": ~known & ~(columns["air_temp_c"] > _SAFELY_WARM_C),
     }
     columns |= {name: each.astype(np.float64) for name, each in marks.items()}
+
+
+def _refuse_stray_dates(table: Table, time: Floats) -> None:
+    """Every hour between a mistyped year and the rest would be worked out, as unknown."""
+    stamps = np.unique(time[~np.isnan(time)])
+    for gap in np.flatnonzero(np.diff(stamps) > _STRAY_GAP):
+        if len(side := min(stamps[: gap + 1], stamps[gap + 1 :], key=len)) <= _FEW_STAMPS:
+            place = table.cells.place(int(np.argmax(time == side[0])))
+            raise InputError(
+                f"{table.source}: {place} has a stray date, about a year or more from the rest."
+                " Correct it, or remove the row."
+            )
 
 
 def _has_all(columns: Mapping[str, Floats]) -> Booleans:

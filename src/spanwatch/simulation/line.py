@@ -20,6 +20,7 @@ from spanwatch.tables.write import write_table
 
 FILE_NAMES = ("line.csv", "weather.csv", "readings.csv")
 MAX_TOWERS = 1_000_000
+_FEWEST_TOWERS = 8  # with fewer, no tower could carry a load cell
 _FORECAST_H, _READINGS_H = 168, 72
 _MOST_TOWERS_A_LINE = 100
 _MOST_SENSORS = 300
@@ -48,8 +49,10 @@ def simulate_line(
     towers: int = LINE_TOWERS, seed: int = 0, start: date | None = None
 ) -> SimulatedLine:
     """Return tables marked ``simulated``. The forecast starts on the day `start`, or else today."""
-    if not 6 <= towers <= MAX_TOWERS:
-        raise InputError(f"--rows must be from 6 to {MAX_TOWERS:,} towers; got {towers:,}.")
+    if not _FEWEST_TOWERS <= towers <= MAX_TOWERS:
+        raise InputError(
+            f"--rows must be from {_FEWEST_TOWERS} to {MAX_TOWERS:,} towers; got {towers:,}."
+        )
     random = np.random.default_rng(seed)
     first = np.datetime64(start or datetime.now(UTC).date(), "us")
     line = _towers(random, towers)

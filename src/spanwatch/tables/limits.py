@@ -45,14 +45,18 @@ def check_unpacked(size: int, packed: int) -> None:
         )
 
 
-def check_shape(rows: int, columns: int, most_cells: int = MAX_CELLS) -> None:
+def most_cells(usual: int | None = None) -> int:
+    """Return the limit that is in force."""
+    return MAX_UPLOAD_CELLS if _is_upload.get() else usual or MAX_CELLS
+
+
+def check_shape(rows: int, columns: int, usual_cells: int | None = None) -> None:
     """Refuse a table of too many columns or cells."""
     if columns > MAX_COLUMNS:
         raise InputError(
             f"it has more than the limit of {MAX_COLUMNS:,} columns. Keep only those needed."
         )
-    if rows * columns > (most_cells := MAX_UPLOAD_CELLS if _is_upload.get() else most_cells):
+    if rows * columns > (most := most_cells(usual_cells)):
         raise InputError(
-            f"{rows:,} rows by {columns:,} columns pass the limit of {most_cells:,} cells. Split"
-            " it."
+            f"{rows:,} rows by {columns:,} columns pass the limit of {most:,} cells. Split it."
         )

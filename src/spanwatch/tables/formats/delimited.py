@@ -117,7 +117,7 @@ def _split(
     """Return the cells below the heading, and each row's line number."""
     has_quotes = b'"' in text
     count = None
-    if has_quotes or len(text) * width > limits.MAX_CELLS:
+    if has_quotes or len(text) * width > limits.most_cells():
         limits.check_shape(
             count := text.count(b"\n") + (not text.endswith(b"\n")) - lines_above, width
         )
