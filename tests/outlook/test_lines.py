@@ -105,7 +105,7 @@ def test_open_street_map_ways_are_chosen_merged_and_numbered(tmp_path):
         "Skipped 1 ways with power=minor_line.",
         "Merged 2 segments under 10 m.",
         "Numbered 4 unnamed towers along their lines.",
-        "Skipped 1 lines with only one tower.",
+        'Skipped 1 lines with only one tower. Check the spelling of "Line 3 / 1".',
     ]
 
 

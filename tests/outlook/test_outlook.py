@@ -9,6 +9,7 @@ import pytest
 from lines import RAIN, START, towers, weather
 
 from spanwatch import SpanwatchError, galloping
+from spanwatch.errors import InputError
 from spanwatch.outlook import blocks, run_outlook
 from spanwatch.simulation import simulate_line
 
