@@ -114,13 +114,11 @@ def _health(folder: Path, commands: list[str]) -> None:
     if not samples.exists():
         simulate_health(samples.parent, _SAMPLE_ROWS)
         commands.append(_command("simulate health --out", samples.parent, f"--rows {_SAMPLE_ROWS}"))
-    training = health.train(samples, method="paper", split="time")
+    training = health.train(samples, split="time")
     training.model.save(model)
     write_report(training, page)
     commands.append(
-        _command(
-            "health train", samples, "--method paper --split time --out", model, "--report", page
-        )
+        _command("health train", samples, "--split time --out", model, "--report", page)
     )
 
 

@@ -1,126 +1,147 @@
-"""The default health method: the classifier that blocked validation picks, calibrated."""
+"""The default health method: for each set of inputs, the classifier that validation picks."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score
-from sklearn.neural_network import MLPClassifier
 
-from spanwatch.arrays import Booleans, Floats, Integers
-from spanwatch.health.grader import (
-    Encoding,
-    Expert,
-    Grader,
-    Network,
-    Projection,
-    Trees,
-    View,
-    sharpened,
-)
-from spanwatch.health.holdout import dealt_blocks
+from spanwatch.arrays import Floats, Integers
+from spanwatch.health.candidates import Candidate, candidates
+from spanwatch.health.classifiers import sharpened
+from spanwatch.health.encoding import Encoding, Filling, Projection, View
+from spanwatch.health.grader import Decision, Expert, Grader
+from spanwatch.health.guard import HIGH_LEVEL, Guard, losses_to_rehearse
 from spanwatch.health.lessons import Lessons, principal_axes
-from spanwatch.health.samples import WEIGHED, makes_levels, with_physics
-from spanwatch.learn.forest import Forest
+from spanwatch.health.samples import is_wire_data, weighs_ice
 from spanwatch.learn.scaling import Scaling
+from spanwatch.learn.splits import Split, class_folds
 from spanwatch.parallel import map_jobs
 
 _COMPONENTS = frozendict(lbp=40, colour=30, deep=64)
 _SENSORS_WORTH = 4  # a descriptor's variance, or its many components would drown the sensors
 _FOLDS = 3
-_SHARE_WITH_A_LOSS = 0.4
-_TILTS = (0.5, 0.25, 0.0)  # powers of a class's rarity; the first wins a tie
-
-type _Learn = Callable[[Floats, Integers, bool, int], Network | Trees]
+_BLIND = "sensors without loads"  # nothing that it takes shows the ice itself
 
 
-def _logistic(matrix: Floats, codes: Integers, _ordered: bool, _seed: int) -> Network:
-    return Network.of(LogisticRegression(alpha=3, max_iter=150).fit(matrix, codes))
+class _Remit(NamedTuple):
+    """The inputs that one expert takes, and the training rows that have them."""
 
-
-def _mlp(matrix: Floats, codes: Integers, _ordered: bool, seed: int) -> Network:
-    network = MLPClassifier((48,), solver="lbfgs", alpha=8, max_iter=70, random_state=seed)
-    return Network.of(network.fit(matrix, codes))
-
-
-def _trees(matrix: Floats, codes: Integers, ordered: bool, seed: int) -> Trees:
-    classes = np.unique(codes)
-    targets = [codes > each for each in classes[:-1]] if ordered else [codes == c for c in classes]
-    settings = {
-        "num_leaves": 8, "learning_rate": 0.12, "feature_fraction": 0.3, "max_bin": 63,
-        "min_data_in_leaf": 8, "lambda_l2": 1, "seed": seed,
-    }  # fmt: skip
-    weights = np.ones(len(codes))
-    return Trees([Forest.grow(matrix, each, weights, 70, **settings) for each in targets], ordered)
-
-
-_LEARNERS: Mapping[str, _Learn] = frozendict(
-    {"logistic regression": _logistic, "MLP": _mlp, "boosted trees": _trees}
-)
+    name: str
+    view: View
+    columns: Sequence[str]
+    needed: Sequence[str]
+    lessons: Lessons
 
 
 def fit_auto(lessons: Lessons) -> Grader:
-    """Fit an expert for each view, so that a row is graded from whatever it has."""
-    experts = [_expert(*each) for each in lessons.by_view()]
-    return Grader(lessons.labels.classes, lessons.labels.ordered, experts)
+    """Fit an expert for each set of inputs, so that a row is graded from whatever it has."""
+    remits = list(_remits(lessons))
+    sees = any(each.view != "sensors" for each in remits)
+    projections = _projections(lessons[lessons.inputs.seen]) if sees else []
+    experts = map_jobs(
+        lambda each: _expert(each, projections), remits, task="Comparing classifiers"
+    )
+    return Grader(lessons.labels.classes, experts)
 
 
-def _expert(view: View, columns: Sequence[str], lessons: Lessons) -> Expert:
-    encoding = _encoding(lessons, columns, view)
+def _remits(lessons: Lessons) -> Iterator[_Remit]:
+    """The best informed come first. One that leans on the loads is never asked without them."""
+    columns = lessons.fit_columns
+    readings = [name for name in columns if not is_wire_data(name)]
+    loads = [name for name in readings if weighs_ice(name)] or [
+        name for name in readings if name in lessons.sensors.mechanical
+    ]
+    others = [name for name in readings if name not in loads]
+    unloaded = [name for name in columns if name not in loads]
+    wanted: list[tuple[str, View, Sequence[str], Sequence[str]]] = [
+        ("both", "both", columns, loads),
+        ("sensors", "sensors", columns, loads),
+        ("both without loads" if loads else "both", "both", unloaded, others),
+        ("pictures", "pictures", [], []),
+        (_BLIND if loads else "sensors", "sensors", unloaded, others),
+    ]
+    for name, view, own, needed in wanted:
+        if (needed or view == "pictures") and (rows := lessons.for_view(view, needed)):
+            yield _Remit(name, view, own, needed, rows)
+
+
+def _expert(remit: _Remit, projections: Sequence[Projection]) -> Expert:
+    name, view, columns, needed, lessons = remit
+    readings = lessons.inputs.columns(columns)
+    encoding = _encoding(columns, readings, [] if view == "sensors" else projections)
+    matrix = encoding(lessons.inputs)
     classes, codes = np.unique(lessons.labels.codes, return_inverse=True)
-    matrix, origin = _with_losses(lessons, encoding)
-    folds = [
-        (training, test)
-        for training, test in dealt_blocks(lessons.blocks, codes, _FOLDS)
-        if len(training) and np.ptp(codes[training])
+    folds, ordered = _folds(lessons.blocks, codes), lessons.labels.ordered
+    choices = candidates(matrix, codes, folds, lessons.recipe.seed, ordered=ordered)
+    rows = np.arange(len(codes))
+    unseen = {kind: _unseen(each, folds, matrix, rows) for kind, each in choices.items()}
+    kind, sharpness = _best_calibrated(unseen, codes)
+    f1 = f1_score(codes, unseen[kind].argmax(axis=1), average="macro")
+    decision, guard = Decision(float(f1) / 2, len(codes) / np.bincount(codes)), None
+    levels = np.array(lessons.labels.classes, np.int64)[classes] if ordered else None
+    if levels is not None and levels[-1] >= HIGH_LEVEL:
+        weather = [each for each in columns if each not in lessons.sensors.mechanical]
+        losses = losses_to_rehearse(columns, needed, [weather, lessons.sensors.mechanical])
+
+        def grade(high: Integers) -> tuple[Floats, Integers]:
+            again = np.tile(high, len(losses))
+            left = np.where(np.repeat(losses, len(high), axis=0), np.nan, readings[again])
+            pictured = matrix[again, : matrix.shape[1] - len(columns)]
+            damaged = np.hstack([pictured, encoding.of_readings(left)])
+            chances = sharpened(_unseen(choices[kind], folds, damaged, again), sharpness)
+            chances = chances.reshape(len(losses), len(high), -1)
+            return chances, decision(chances)
+
+        too_low = lessons.recipe.settings.too_low
+        guard = Guard.rehearsed(
+            levels, codes, losses, grade, too_low=too_low, withholds=name == _BLIND
+        )
+    fitted = [each.fit_on_all() for each in choices[kind]]
+    votes = [each.votes for each in choices[kind]]
+    return Expert(
+        name, view, needed, encoding, kind, fitted, votes, classes, sharpness, decision, guard
+    )
+
+
+def _folds(blocks: Integers, codes: Integers) -> list[Split]:
+    """Where the other folds hold one class or none, a fold can only be judged from all rows."""
+    return [
+        (training if len(np.unique(codes[training])) > 1 else np.arange(len(codes)), test)
+        for training, test in class_folds(blocks, codes, _FOLDS)
     ]
 
-    def fit(job: tuple[str, Integers]) -> Network | Trees:
-        rows = np.isin(origin, job[1])
-        ordered, seed = lessons.labels.ordered, lessons.recipe.seed
-        return _LEARNERS[job[0]](matrix[rows], codes[origin[rows]], ordered, seed)
 
-    jobs = [(name, training) for name in _LEARNERS for training, _ in folds]
-    fitted = iter(map_jobs(fit, jobs, task=f"Comparing classifiers on {view}"))
-    unseen = {name: np.zeros((len(codes), len(classes))) for name in _LEARNERS}
-    for chances in unseen.values():
-        for training, test in folds:
-            chances[np.ix_(test, np.unique(codes[training]))] = next(fitted)(matrix[test])
-    unseen["blend"] = np.mean(list(unseen.values()), axis=0)
-    scored = unseen["blend"][np.arange(len(codes)), codes] > 0  # its class was learned
-    kind, sharpness, favour = _choose(unseen, codes, scored)
-    everything = np.arange(len(codes))
-    learners = map_jobs(fit, [(name, everything) for name in _LEARNERS if kind in (name, "blend")])
-    return Expert(view, encoding, kind, learners, classes, sharpness, favour)
+def _unseen(
+    members: Sequence[Candidate], folds: Sequence[Split], matrix: Floats, origin: Integers
+) -> Floats:
+    """Return probabilities from classifiers that have not seen the row that each one comes from."""
+    places = [np.flatnonzero(np.isin(origin, test)) for _, test in folds]
+    votes = [each.votes for each in members]
+    parts = [
+        np.average([each.by_fold[fold](matrix[own]) for each in members], 0, votes)
+        for fold, own in enumerate(places)
+    ]
+    return np.vstack(parts)[np.argsort(np.concatenate(places))]
 
 
-def _choose(
-    unseen: Mapping[str, Floats], codes: Integers, scored: Booleans
-) -> tuple[str, float, Floats]:
-    """Pick by calibrated log-loss, and then favour rare classes as far as macro-F1 gains."""
-    rarity = len(codes) / np.bincount(codes)
-    if not len(codes := codes[scored]):
-        return "blend", 1.0, rarity ** _TILTS[0]
+def _best_calibrated(unseen: Mapping[str, Floats], codes: Integers) -> tuple[str, float]:
+    """Return the choice with the least log-loss once calibrated, and its sharpness."""
+    rows = np.arange(len(codes))
+    learned = np.any([each[rows, codes] > 0 for each in unseen.values()], axis=0)
 
     def loss(sharpness: float, name: str) -> float:
-        chances = sharpened(unseen[name][scored], sharpness)[np.arange(len(codes)), codes]
-        return float(-np.log(chances).mean())
+        return float(-np.log(sharpened(unseen[name], sharpness)[rows, codes][learned]).sum())
 
     best = {name: minimize_scalar(loss, bounds=(0.2, 3), args=(name,)) for name in unseen}
     kind = min(best, key=lambda name: float(best[name].fun))
-    chances = sharpened(unseen[kind][scored], sharpness := float(best[kind].x))
-    tilt = max(
-        _TILTS,
-        key=lambda tilt: f1_score(codes, np.argmax(chances * rarity**tilt, 1), average="macro"),
-    )
-    return kind, sharpness, rarity**tilt
+    return kind, float(best[kind].x) if learned.any() else 1.0
 
 
-def _encoding(lessons: Lessons, columns: Sequence[str], view: View) -> Encoding:
-    inputs, projections = lessons.inputs, []
-    for name, given in inputs.pictures.items() if view != "sensors" else ():
+def _projections(lessons: Lessons) -> list[Projection]:
+    projections = []
+    for name, given in lessons.inputs.pictures.items():
         values = np.sqrt(given) if name == "lbp" else given  # evens out the noise of counts
         scale = np.maximum(values.std(axis=0, dtype=np.float64), 1e-4)
         mean, axes, spread = principal_axes(values / scale, _COMPONENTS[name])
@@ -129,9 +150,17 @@ def _encoding(lessons: Lessons, columns: Sequence[str], view: View) -> Encoding:
         projections.append(
             Projection(name, name == "lbp", mean * scale, np.ascontiguousarray(axes))
         )
-    return Encoding(
-        columns, _scaling(inputs.columns(columns)) if columns else None, True, projections
-    )
+    return projections
+
+
+def _encoding(
+    columns: Sequence[str], readings: Floats, projections: Sequence[Projection]
+) -> Encoding:
+    if not columns:
+        return Encoding(columns, None, None, projections)
+    scaling = _scaling(readings)
+    filling = Filling.of(np.where(np.isnan(readings), np.nan, scaling(readings)))
+    return Encoding(columns, scaling, filling, projections)
 
 
 def _scaling(readings: Floats) -> Scaling:
@@ -141,29 +170,3 @@ def _scaling(readings: Floats) -> Scaling:
     spread = np.maximum(knots[:, 1:-1].std(axis=1), np.ptp(knots, axis=1) / 12)[:, None]
     sizes = (knots - np.median(knots, axis=1, keepdims=True)) / np.where(spread > 0, spread, 1)
     return Scaling(knots, (ranks.levels + sizes) / 2)
-
-
-def _with_losses(lessons: Lessons, encoding: Encoding) -> tuple[Floats, Integers]:
-    """Return the matrix, and the row that each of its rows comes from.
-
-    Some rows come again with a sensor or a group lost, so that a dead sensor is not learned as a
-    calm one.
-    """
-    inputs, sensors = lessons.inputs, lessons.sensors
-    origin = np.arange(len(inputs))
-    if not encoding.columns:
-        return encoding(inputs), origin
-    forces = [name for name in sensors.names if makes_levels(name)]
-    groups = [each for each in (sensors.weather, sensors.mechanical, forces) if each]
-    singles = [[name, *(WEIGHED if name in forces else ())] for name in sensors.names]
-    losses = [*groups * (1 + len(singles) // len(groups)), *singles]
-    probes = {
-        name: np.array([np.nan if name in lost else 1.0 for lost in losses])
-        for name in sensors.names
-    }
-    blanks = 0 * np.column_stack(list(with_physics(probes).values()))
-    random = np.random.default_rng(lessons.recipe.seed)
-    again = origin[random.random(len(origin)) < _SHARE_WITH_A_LOSS]
-    damaged = inputs[again]
-    damaged = replace(damaged, sensors=damaged.sensors + random.choice(blanks, len(again)))
-    return np.vstack([encoding(inputs), encoding(damaged)]), np.append(origin, again)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from spanwatch.errors import raise_problems
-from spanwatch.health.samples import CROSSWIND, WEIGHED, Sensors
+from spanwatch.health.samples import CROSSWIND, WEIGHED, Sensors, is_string_reading
 from spanwatch.health.settings import Recipe
 from spanwatch.quantities import BY_ANY_NAME, Role
 from spanwatch.tables.features import default_features, named_features
@@ -28,8 +28,18 @@ def choose_sensors(
     ]
     named[1] = [name for name in named[1] if name not in named[0]]
     raise_problems(table.source, problems)
-    spare = [name for name in default_features(table, label) if name not in named[0] + named[1]]
-    on_the_line = [n for n in spare if n in BY_ANY_NAME and BY_ANY_NAME[n].role is Role.LINE]
+    strings = sorted(
+        name
+        for name, column in table.columns.items()
+        if not column.quantity and is_string_reading(name) and table.looks_numeric(name)
+    )
+    offered = dict.fromkeys([*default_features(table, label), *strings])
+    spare = [name for name in offered if name not in (*named[0], *named[1], label)]
+    on_the_line = [
+        name
+        for name in spare
+        if name in strings or (name in BY_ANY_NAME and BY_ANY_NAME[name].role is Role.LINE)
+    ]
     defaults = (
         [name for name in spare if name not in on_the_line] if weather is None else [],
         on_the_line if mechanical is None else [],

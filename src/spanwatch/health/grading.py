@@ -10,6 +10,7 @@ import polars as pl
 from spanwatch.arrays import Floats, Integers
 from spanwatch.errors import InputError
 from spanwatch.files import PathLike
+from spanwatch.health.grader import Graded
 from spanwatch.health.labels import label_column
 from spanwatch.health.model import Model, ModelSource, open_model
 from spanwatch.health.samples import (
@@ -27,11 +28,13 @@ from spanwatch.line.options import LineOptions
 from spanwatch.line.spans import read_line
 from spanwatch.physics.levels import UNKNOWN
 from spanwatch.progress import announce
-from spanwatch.tables.flags import as_text, find_flags
+from spanwatch.tables.flags import as_text
 from spanwatch.tables.options import ReadOptions
 from spanwatch.tables.read import TableSource, open_table
 from spanwatch.tables.table import Table
 
+RAISED = "raised, as a higher level cannot be ruled out"
+WITHHELD = "with no picture and no load reading, a high level cannot be ruled out"
 _FAR = 0.5  # of the training range, beyond its end
 
 
@@ -79,9 +82,10 @@ def predict(
     """Grade every row from the inputs that it has, and flag those that it went without."""
     model = open_model(model)
     table, _, samples, notes = _read(model, source, line, picture_folder, line_options, options)
-    probability, predicted = _grade(model, samples)
+    probability, predicted, guarded = _grade(model, samples)
     classes, judged = model.grader.classes, predicted != UNKNOWN
-    marks = _marks(model, table, samples)
+    marks = {RAISED: np.flatnonzero(guarded & judged), **_marks(model, samples)}
+    reasons = {"no picture and no reading": ~judged & ~guarded, WITHHELD: ~judged & guarded}
     names = pl.Series([*classes, None]).gather(predicted % (len(classes) + 1))
     results = {
         "predicted": names.cast(pl.Int8) if model.ordered else names,
@@ -89,7 +93,9 @@ def predict(
             f"probability_{name}": pl.Series(chances.round(6), nan_to_null=True)
             for name, chances in zip(classes, probability.T, strict=True)
         },
-        "reason": as_text([("no picture and no reading", np.flatnonzero(~judged))], len(table)),
+        "reason": as_text(
+            [(why, np.flatnonzero(rows)) for why, rows in reasons.items()], len(table)
+        ),
         "flags": as_text(marks.items(), len(table)),
     }
     return HealthPrediction(
@@ -128,7 +134,7 @@ def evaluate(
             f" {', '.join(model.grader.classes)}. Name another column with --label."
         )
     places = np.array([*map(labels.classes.index, model.grader.classes), UNKNOWN])
-    chances, predicted = _grade(model, samples)
+    chances, predicted, _ = _grade(model, samples)
     probability = np.zeros((len(table), len(labels.classes)))
     probability[:, places[:-1]], predicted = chances, places[predicted]
     time = samples.records.time
@@ -136,9 +142,12 @@ def evaluate(
     blocks = time_blocks(time) if time is not None and is_timed else np.arange(len(table)) % 200
     scores = grades(name_of(model.recipe.method), labels, predicted, blocks, probability)
     if not scores.rows:
-        raise InputError(f"{table.source}: no row has both a label and an input.")
+        raise InputError(f"{table.source}: no row has both a label and inputs enough to grade it.")
     losses = losses_of(model.sensors, samples)
-    lost = {name: places[_grade(model, samples.lacking(each))[1]] for name, each in losses.items()}
+    lost = {
+        name: places[_grade(model, samples.lacking(each)).predicted]
+        for name, each in losses.items()
+    }
     mistakes = worst_mistakes(samples, labels, predicted, probability)
     return HealthEvaluation(
         source=table.source,
@@ -188,11 +197,11 @@ def _read(
     return _Read(table, physics, samples, notes)
 
 
-def _grade(model: Model, samples: Samples) -> tuple[Floats, Integers]:
+def _grade(model: Model, samples: Samples) -> Graded:
     return model.grader(samples.inputs(model.sensors, model.recipe.method))
 
 
-def _marks(model: Model, table: Table, samples: Samples) -> dict[str, Integers]:
+def _marks(model: Model, samples: Samples) -> dict[str, Integers]:
     readings, marks = samples.records.readings, {}
     if any(each.view != "sensors" for each in model.grader.experts):
         marks["without the picture"] = np.flatnonzero(~samples.pictures.seen)
@@ -200,7 +209,7 @@ def _marks(model: Model, table: Table, samples: Samples) -> dict[str, Integers]:
             why: rows for why, rows in picture_problems(samples).items() if samples.paths[rows[0]]
         }
     marks |= {f"without {name}": np.flatnonzero(np.isnan(each)) for name, each in readings.items()}
-    marks |= {str(flag): flag.rows for flag in find_flags(table) if flag.column in readings}
+    marks |= {str(flag): flag.rows for flag in samples.flags}
     for encoding in (each.encoding for each in model.grader.experts if each.view == "sensors"):
         ranges = encoding.scaling.knots[:, [0, -1]] if encoding.scaling else np.empty((0, 2))
         for name, (low, high) in zip(encoding.columns, ranges, strict=True):

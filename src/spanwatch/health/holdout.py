@@ -6,7 +6,15 @@ import numpy as np
 
 from spanwatch.arrays import Floats, Integers
 from spanwatch.errors import InputError
-from spanwatch.learn.splits import DAY, Split, as_split, time_blocks, with_gap
+from spanwatch.learn.splits import (
+    DAY,
+    Split,
+    as_split,
+    class_folds,
+    share_of_each_class,
+    time_blocks,
+    with_gap,
+)
 
 SPLITS = ("time", "weeks", "site", "random")
 _SHARE, _FOLDS = 0.2, 5
@@ -49,26 +57,11 @@ def choose_holdout(
 
 def at_random(codes: Integers, seed: int) -> Holdout:
     """The paper's split, here with a fifth of each class."""
-    random, held_out = np.random.default_rng(seed), np.zeros(len(codes), np.bool_)
-    for each in np.unique(codes):
-        members = np.flatnonzero(codes == each)
-        held_out[random.choice(members, round(_SHARE * len(members)), replace=False)] = True
-    blocks = random.integers(0, 200, len(codes))
-    return Holdout("random", "a random fifth of the rows", [as_split(held_out)], blocks)
-
-
-def dealt_blocks(blocks: Integers, codes: Integers, count: int) -> list[Split]:
-    """Deal whole blocks into folds that share out every class, the rarest first."""
-    blocks = np.unique(blocks, return_inverse=True)[1]
-    shares = np.zeros((blocks.max() + 1, codes.max() + 1))
-    np.add.at(shares, (blocks, codes), 1 / np.bincount(codes)[codes])
-    fold_of, dealt = np.zeros(len(shares), np.int64), np.zeros((count, shares.shape[1]))
-    for block in np.argsort(-shares.max(axis=1), kind="stable"):
-        fold_of[block] = fold = np.argmin(dealt @ (shares[block] + 1e-9))
-        dealt[fold] += shares[block]
-    return [as_split(fold_of[blocks] == fold) for fold in np.unique(fold_of)]
+    split = share_of_each_class(codes, _SHARE, seed)
+    blocks = np.random.default_rng(seed).integers(0, 200, len(codes))
+    return Holdout("random", "a random fifth of the rows", [split], blocks)
 
 
 def _folds(name: str, unit: str, blocks: Integers, codes: Integers) -> Holdout:
-    splits = dealt_blocks(blocks, codes, _FOLDS)
+    splits = class_folds(blocks, codes, _FOLDS)
     return Holdout(name, f"all rows, in {len(splits)} folds of whole {unit}", splits, blocks)

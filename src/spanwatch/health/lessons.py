@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from sklearn.decomposition import PCA
@@ -13,7 +14,7 @@ from sklearn.tree import DecisionTreeClassifier
 from threadpoolctl import threadpool_limits
 
 from spanwatch.arrays import Booleans, Floats, Integers, Reals
-from spanwatch.health.grader import VIEWS, Inputs, View
+from spanwatch.health.encoding import Inputs, View
 from spanwatch.health.labels import Labels
 from spanwatch.health.samples import Sensors
 from spanwatch.health.settings import Recipe
@@ -44,8 +45,9 @@ class Lessons:
         labels = replace(self.labels, codes=self.labels.codes[rows])
         return replace(self, inputs=self.inputs[rows], labels=labels, blocks=self.blocks[rows])
 
+    @cached_property
     def unfit_columns(self) -> dict[str, str]:
-        """Return the sensor columns that cannot be learned from, each with the reason."""
+        """The sensor columns that cannot be learned from, each with the reason."""
         unfit, giveaways = {}, {}
         for name, values in zip(self.inputs.names, self.inputs.sensors.T, strict=True):
             known = ~np.isnan(values)
@@ -59,16 +61,17 @@ class Lessons:
         has_others = len(unfit) + len(giveaways) < len(self.inputs.names) or self.inputs.seen.any()
         return unfit | giveaways if has_others else unfit
 
-    def by_view(self) -> Iterator[tuple[View, list[str], Lessons]]:
-        """Yield each view that has enough rows, with its sensor columns and those rows."""
-        unfit = self.unfit_columns()
-        columns = [name for name in self.inputs.names if name not in unfit]
-        for view in VIEWS:
-            codes = self.labels.codes[rows := self.inputs.having(view)]
-            # A few rows with both inputs teach less than many with one.
-            enough = max(FEWEST_ROWS, len(rows) // 10 if view == "both" else 0)
-            if len(codes) >= enough and np.ptp(codes) and (columns or view == "pictures"):
-                yield view, [] if view == "pictures" else columns, self[rows]
+    @property
+    def fit_columns(self) -> list[str]:
+        """The other sensor columns."""
+        return [name for name in self.inputs.names if name not in self.unfit_columns]
+
+    def for_view(self, view: View, one_of: Sequence[str] = ()) -> Lessons | None:
+        """Return the rows that have a view's inputs, if they are enough to learn from."""
+        codes = self.labels.codes[rows := self.inputs.having(view, one_of)]
+        # A few rows with both inputs teach less than many with one.
+        enough = max(FEWEST_ROWS, len(rows) // 10 if view == "both" else 0)
+        return self[rows] if len(codes) >= enough and np.ptp(codes) else None
 
 
 def principal_axes(values: Reals, count: int) -> tuple[Floats, Floats, Floats]:
@@ -90,6 +93,11 @@ def steady_fitting() -> Iterator[None]:
 def _gives_away(values: Floats, codes: Integers) -> bool:
     classes = np.unique(codes)
     if len(values) < _GIVEAWAY_ROWS or len(classes) < 2:
+        return False
+    # Far cheaper than a tree: two classes whose middle halves overlap lose a quarter of one.
+    quartiles = np.array([np.quantile(values[codes == each], [0.25, 0.75]) for each in classes])
+    low, high = quartiles[np.argsort(quartiles[:, 0])].T
+    if (low[1:] <= high[:-1]).sum() > len(classes) // 8:
         return False
     tree = DecisionTreeClassifier(
         max_leaf_nodes=len(classes), class_weight="balanced", random_state=0

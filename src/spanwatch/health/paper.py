@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +11,21 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from spanwatch.arrays import Floats, Integers
-from spanwatch.health.grader import Encoding, Expert, Grader, Inputs, Network, Projection, View
+from spanwatch.arrays import Booleans, Floats, Integers
+from spanwatch.health.classifiers import Network
+from spanwatch.health.encoding import VIEWS, Encoding, Inputs, Projection, View
+from spanwatch.health.grader import Expert, Grader
 from spanwatch.health.lessons import Lessons, principal_axes
+from spanwatch.health.settings import Recipe
 from spanwatch.learn import GaussianSVC, ReliefF
 from spanwatch.learn.scaling import Scaling
 from spanwatch.parallel import map_jobs
 from spanwatch.physics.levels import UNKNOWN
 from spanwatch.quantities import Kind
 from spanwatch.tables.records import kind_of
+
+LPR_MLP = "LPR-MLP"
+_PICTURE_VARIANCE = 25  # of all components together, where each sensor has 1
 
 
 @dataclass(frozen=True)
@@ -41,38 +48,56 @@ class PaperFeatures:
     """The paper's features for each view, fitted on training rows."""
 
     def __init__(self, lessons: Lessons) -> None:
-        self.lessons, views = lessons, list(lessons.by_view())
-        sensed = [(columns, rows) for view, columns, rows in views if view == "sensors"]
-        self.weights = _weigh(*sensed[0]) if sensed else []
-        kept = [each.name for each in self.weights if each.kept]
-        self.views = [
-            _Encoded(view, _encoding(rows, kept if columns else [], view), rows)
-            for view, columns, rows in views
-        ]
+        self.lessons = lessons
+        sensed = lessons.for_view("sensors")
+        self.weights = _weigh(lessons.fit_columns, sensed) if sensed else []
 
     def grader(self) -> Grader:
         """Fit the MLP on each view."""
-        return Grader(self.lessons.labels.classes, False, map_jobs(_expert, self.views))
+        return Grader(self.lessons.labels.classes, map_jobs(_expert, self._views))
 
-    def rivals(self, test: Inputs) -> dict[str, Integers]:
-        """Return the classes that the paper's four other models give to the test rows."""
-        seed = self.lessons.recipe.seed
+    def rivals(self, test: Inputs, *, with_mlp: bool) -> dict[str, Integers]:
+        """Return the classes that the paper's models give to the test rows."""
+        recipe = self.lessons.recipe
         models = {
-            "Random forest": RandomForestClassifier(random_state=seed),
+            **({LPR_MLP: _mlp(recipe)} if with_mlp else {}),
+            "Random forest": RandomForestClassifier(random_state=recipe.seed),
             "Naive Bayes": GaussianNB(),
             "SVM": GaussianSVC(),
-            "Decision tree": DecisionTreeClassifier(random_state=seed),
+            "Decision tree": DecisionTreeClassifier(random_state=recipe.seed),
         }
+        waiting = np.ones(len(test), np.bool_)
+        parts: list[tuple[Booleans, Floats, Integers, Floats]] = []
+        for view, encoding, lessons in self._views:
+            if (rows := test.having(view) & waiting).any():
+                waiting &= ~rows
+                codes = lessons.labels.codes
+                parts.append((rows, encoding(lessons.inputs), codes, encoding(test[rows])))
 
         def grade(model: Any) -> Integers:
             predicted = np.full(len(test), UNKNOWN)
-            for view, encoding, lessons in self.views:
-                if (rows := test.having(view) & (predicted == UNKNOWN)).any():
-                    model.fit(encoding(lessons.inputs), lessons.labels.codes)
-                    predicted[rows] = model.predict(encoding(test[rows]))
+            for rows, training, codes, matrix in parts:
+                predicted[rows] = model.fit(training, codes).predict(matrix)
             return predicted
 
         return dict(zip(models, map_jobs(grade, list(models.values())), strict=True))
+
+    @cached_property
+    def _views(self) -> list[_Encoded]:
+        kept = [each.name for each in self.weights if each.kept]
+        pictured = self.lessons.for_view("pictures")
+        projections = [_projection(pictured)] if pictured else []
+        encoded = []
+        for view in VIEWS:
+            if (kept or view == "pictures") and (rows := self.lessons.for_view(view)):
+                columns = [] if view == "pictures" else kept
+                readings = _filled(rows.inputs.columns(columns))
+                scaling = Scaling.standard(readings, np.ones(len(readings))) if columns else None
+                encoding = Encoding(
+                    columns, scaling, None, [] if view == "sensors" else projections
+                )
+                encoded.append(_Encoded(view, encoding, rows))
+        return encoded
 
 
 def _weigh(columns: Sequence[str], lessons: Lessons) -> list[Weight]:
@@ -108,26 +133,26 @@ def _filled(readings: Floats) -> Floats:
     return np.where(known, readings, means)
 
 
-def _encoding(lessons: Lessons, columns: Sequence[str], view: View) -> Encoding:
-    inputs, projections = lessons.inputs, []
-    if view != "sensors":
-        mean, axes, spread = principal_axes(
-            inputs.pictures["lbp"], lessons.recipe.settings.components
-        )
-        projections.append(Projection("lbp", False, mean, np.ascontiguousarray(axes / spread)))
-    readings = _filled(inputs.columns(columns))
-    scaling = Scaling.standard(readings, np.ones(len(inputs))) if columns else None
-    return Encoding(columns, scaling, False, projections)
+def _projection(lessons: Lessons) -> Projection:
+    """The paper does not whiten, so all components share one scale."""
+    settings, shares = lessons.recipe.settings, lessons.inputs.pictures["lbp"]
+    rooted = settings.histograms == "root"
+    mean, axes, spread = principal_axes(np.sqrt(shares) if rooted else shares, settings.components)
+    scale = np.sqrt(_PICTURE_VARIANCE / (spread @ spread))
+    return Projection("lbp", rooted, mean, np.ascontiguousarray(axes * scale))
+
+
+def _mlp(recipe: Recipe) -> Any:
+    settings = recipe.settings
+    return MLPClassifier(
+        (settings.hidden,),
+        alpha=settings.penalty,
+        max_iter=settings.epochs,
+        random_state=recipe.seed,
+    )
 
 
 def _expert(encoded: _Encoded) -> Expert:
     view, encoding, lessons = encoded
-    settings = lessons.recipe.settings
-    network = MLPClassifier(
-        (settings.hidden,),
-        alpha=settings.penalty,
-        max_iter=settings.epochs,
-        random_state=lessons.recipe.seed,
-    ).fit(encoding(lessons.inputs), lessons.labels.codes)
-    classes = network.classes_
-    return Expert(view, encoding, "MLP", [Network.of(network)], classes, 1.0, np.ones(len(classes)))
+    network = _mlp(lessons.recipe).fit(encoding(lessons.inputs), lessons.labels.codes)
+    return Expert(view, view, [], encoding, "MLP", [Network.of(network)], [1], network.classes_)

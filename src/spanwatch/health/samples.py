@@ -13,16 +13,17 @@ from spanwatch.files import PathLike
 from spanwatch.health import deep
 from spanwatch.health.assessing import STRING_COLUMNS, assess_on
 from spanwatch.health.descriptors import Described, describe
-from spanwatch.health.grader import Inputs
+from spanwatch.health.encoding import Inputs
 from spanwatch.health.picture_paths import matched_pictures, named_pictures
 from spanwatch.health.sensors import locate
 from spanwatch.health.settings import Method, Recipe
 from spanwatch.line.spans import Line
 from spanwatch.physics import air, wind
 from spanwatch.physics.levels import THRESHOLDS
+from spanwatch.physics.phase import WET_SNOW_WET_BULB_C
 from spanwatch.quantities import BY_ANY_NAME, Kind
 from spanwatch.tables.cleaning import cleaned_as_in_the_paper
-from spanwatch.tables.flags import find_flags
+from spanwatch.tables.flags import Flag, find_flags
 from spanwatch.tables.read import TableSource
 from spanwatch.tables.records import Records, feature_problems, kind_of, read_records
 from spanwatch.tables.table import Table
@@ -31,6 +32,12 @@ from spanwatch.tables.timeline import Timeline
 WEIGHED = ("ice_from_tension_mm", "share_of_design")
 CROSSWIND = "wind_across_span_m_s"
 FROM_THE_LINE = (*WEIGHED, CROSSWIND)
+DERIVED = frozendict(
+    wet_bulb_c=("air_temp_c", "humidity_pct"),
+    freezing=("air_temp_c", "humidity_pct"),
+    normal_wind_m_s=("wind_speed_m_s", "wind_line_angle_deg"),
+)
+"""What the default method adds, each with the readings that it is made from."""
 PICTURE = "picture"
 _WIRE_DATA = ("diameter", "bundle")
 
@@ -60,6 +67,7 @@ class Samples:
     records: Records
     paths: Sequence[Path | None]
     pictures: Described
+    flags: Sequence[Flag]
     notes: Sequence[str]
 
     def lacking(self, names: Collection[str]) -> Samples:
@@ -78,7 +86,7 @@ class Samples:
         readings = {name: records.readings[name] for name in sensors.names}
         sensed = np.zeros(len(records), np.bool_)
         for name, values in readings.items():
-            if name not in BY_ANY_NAME or BY_ANY_NAME[name].stem not in _WIRE_DATA:
+            if not is_wire_data(name):
                 sensed |= ~np.isnan(values)
         if method == "paper" and records.time is not None:
             timeline = Timeline(records.time, 2 * records.series + held_out)
@@ -89,14 +97,31 @@ class Samples:
         return Inputs(list(columns), matrix, sensed, self.pictures.matrices, self.pictures.seen)
 
 
+def is_wire_data(name: str) -> bool:
+    """Tell whether a column describes the wire, and so says nothing of its state."""
+    return name in BY_ANY_NAME and BY_ANY_NAME[name].stem in _WIRE_DATA
+
+
 def makes_levels(name: str) -> bool:
-    """Tell whether the physics takes a level from this reading."""
+    """Tell whether the physics takes a level from this reading, or from one just like it."""
+    return is_string_reading(name) or weighs_ice(name)
+
+
+def is_string_reading(name: str) -> bool:
+    """Tell whether a column is a force or an angle of any string, as `earth_tension_n` is."""
     quantity = BY_ANY_NAME.get(name)
-    return (quantity.name if quantity else name) in (*STRING_COLUMNS, "radial_ice_mm", *WEIGHED)
+    return quantity.name in STRING_COLUMNS if quantity else name.endswith(STRING_COLUMNS)
+
+
+def weighs_ice(name: str) -> bool:
+    """Tell whether a reading shows the load itself. An angle alone does not."""
+    full = BY_ANY_NAME[name].name if name in BY_ANY_NAME else name
+    is_force = is_string_reading(name) and full.endswith("tension_n")
+    return is_force or full in ("radial_ice_mm", *WEIGHED)
 
 
 def with_physics(readings: Mapping[str, Floats]) -> dict[str, Floats]:
-    """Add the wet bulb and the normal wind where they can be had, and open out bearings."""
+    """Add the `DERIVED` columns where they can be had, and open out bearings."""
     columns: dict[str, Floats] = {}
     for name, values in readings.items():
         if kind_of(name) is Kind.BEARING:
@@ -104,11 +129,13 @@ def with_physics(readings: Mapping[str, Floats]) -> dict[str, Floats]:
             columns |= {f"{name} east": np.sin(angle), f"{name} north": np.cos(angle)}
         else:
             columns[name] = values
-    if readings.keys() >= {"air_temp_c", "humidity_pct"}:
+    if readings.keys() >= set(DERIVED["wet_bulb_c"]):
         columns["wet_bulb_c"] = air.wet_bulb_c(
             air_temp_c=readings["air_temp_c"], humidity_pct=readings["humidity_pct"]
         )
-    if readings.keys() >= {"wind_speed_m_s", "wind_line_angle_deg"}:
+        # A few degrees decide between water and ice, and a scale of the whole year blurs them.
+        columns["freezing"] = np.interp(columns["wet_bulb_c"], WET_SNOW_WET_BULB_C, [1, 0])
+    if readings.keys() >= set(DERIVED["normal_wind_m_s"]):
         columns.setdefault(
             "normal_wind_m_s",
             wind.normal_wind_m_s(
@@ -157,8 +184,9 @@ def read_samples(
         name: records.readings.get(name, physics.get(name, missing)).copy()
         for name in sensors.names
     }
-    for flag in find_flags(table):
-        if flag.column in readings and flag.rows_known_in_time is not None:
+    flags = [flag for flag in find_flags(table) if flag.column in readings]
+    for flag in flags:
+        if flag.column and flag.rows_known_in_time is not None:
             readings[flag.column][flag.rows_known_in_time] = np.nan
     paths: list[Path | None] = [None] * len(table)
     if with_pictures and picture_folder:
@@ -168,7 +196,8 @@ def read_samples(
         paths = named_pictures(table, source)
     if recipe.pictures == "deep" and any(paths):
         deep.require_extra()
-    return Samples(replace(records, readings=readings), paths, describe(paths, recipe), notes)
+    records = replace(records, readings=readings)
+    return Samples(records, paths, describe(paths, recipe), flags, notes)
 
 
 def picture_problems(samples: Samples) -> dict[str, Integers]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from spanwatch.arrays import Floats, Integers
-from spanwatch.health.grader import HIGH_LEVEL
+from spanwatch.health.guard import HIGH_LEVEL
 from spanwatch.health.labels import Labels
 from spanwatch.health.samples import Samples
 from spanwatch.physics.levels import UNKNOWN
@@ -28,11 +28,15 @@ class ClassScore:
 
 @dataclass(frozen=True)
 class HighLevels:
-    """The rows at level 3 or more, those graded exactly, and those graded two or more too low."""
+    """The rows at level 3 or more, those graded exactly, and those graded two or more too low.
+
+    `too_high` is the price of caution: the rows of any level that were graded two or more too high.
+    """
 
     rows: int
     hits: int
     too_low: int
+    too_high: int
 
 
 @dataclass(frozen=True)
@@ -139,8 +143,9 @@ def worst_mistakes(
 
 def _high_levels(labels: Labels, true: Integers, given: Integers) -> HighLevels:
     levels = np.array(labels.classes, np.int64)
-    short = (levels[true] - levels[given])[levels[true] >= HIGH_LEVEL]
-    return HighLevels(len(short), int((short == 0).sum()), int((short >= 2).sum()))
+    short, is_high = levels[true] - levels[given], levels[true] >= HIGH_LEVEL
+    kinds = is_high, is_high & (short == 0), is_high & (short >= 2), short <= -2
+    return HighLevels(*(int(rows.sum()) for rows in kinds))
 
 
 def _miscalibration(probability: Floats, true: Integers) -> float:

@@ -11,11 +11,15 @@ type PictureKind = Literal["lbp", "deep"]
 
 @dataclass(frozen=True)
 class Settings:
-    """`regions` and `patterns` hold for every method; the rest are for the paper's recipe."""
+    """`too_low` is for ``auto``, `regions` and `patterns` for all, and the rest for ``paper``."""
 
+    too_low: Annotated[FiniteFloat, Field(ge=0, le=1)] = 0.1
+    """The share of rows from level 3 up that validation may grade two or more too low."""
     regions: Annotated[int, Field(ge=1, le=6)] = 3
     patterns: Literal["uniform", "rotation_invariant"] = "uniform"
-    components: PositiveInt = 50
+    histograms: Literal["root", "plain"] = "root"
+    """Whether PCA takes the square root of each pattern's share, which evens out their noise."""
+    components: PositiveInt = 100
     neighbours: PositiveInt = 10
     weather_kept: PositiveInt = 6
     mechanical_kept: PositiveInt = 8
@@ -25,7 +29,7 @@ class Settings:
     """Features that are only equal or not, with commas between them."""
     hidden: Annotated[int, Field(ge=1, le=4096)] = 100
     epochs: Annotated[int, Field(ge=1, le=100_000)] = 200
-    penalty: Annotated[FiniteFloat, Field(ge=0)] = 1e-4
+    penalty: Annotated[FiniteFloat, Field(ge=0)] = 0.1
 
 
 @dataclass(frozen=True)

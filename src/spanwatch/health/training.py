@@ -16,6 +16,7 @@ from spanwatch.health.lessons import FEWEST_ROWS, steady_fitting
 from spanwatch.health.model import Model
 from spanwatch.health.paper import PaperFeatures, Weight
 from spanwatch.health.samples import (
+    DERIVED,
     Samples,
     from_the_line,
     makes_levels,
@@ -51,7 +52,7 @@ class HealthTraining:
     with_label_columns
         For levels from the physics: the score if the columns that made them are used too.
     classifiers
-        What was fitted for rows with both kinds of input, and with each alone.
+        What was fitted for each set of inputs that a row may have.
     """
 
     model: Model = field(repr=False)
@@ -125,13 +126,10 @@ def train(
             with stage("Random split"):
                 random = run_trial(course, at_random(codes, recipe.seed))
         with stage("All rows"):
-            lessons, papers = (
-                course.lessons(each, holdout.blocks, usable[:0])
-                for each in (recipe.method, "paper")
-            )
+            lessons, papers = course.lessons(holdout.blocks, usable[:0])
             features = PaperFeatures(papers)
             grader = fit(lessons, features)
-    unfit = {name: why for name, why in lessons.unfit_columns().items() if name in kept.names}
+    unfit = {name: why for name, why in lessons.unfit_columns.items() if name in kept.names}
     unfit |= dict.fromkeys(makers, "it made the labels")
     if recipe.method == "paper":
         unfit |= {each.name: "ReliefF ranks it low" for each in features.weights if not each.kept}
@@ -163,7 +161,7 @@ def train(
             for name in table.columns
             if name not in (*sensors.names, column, "picture") and not is_key(table, name)
         },
-        classifiers={each.view: each.kind for each in grader.experts},
+        classifiers={each.name: each.kind for each in grader.experts},
         held_out=held_out,
         random=random,
         with_label_columns=with_makers,
@@ -203,12 +201,8 @@ def picture_notes(samples: Samples) -> list[str]:
 
 def _needed_by(used: Sequence[str], recipe: Recipe) -> set[str]:
     """Return the readings that a used column is made from, even if they are unfit alone."""
-    sources = {
-        "wet_bulb_c": ("air_temp_c", "humidity_pct"),
-        "normal_wind_m_s": ("wind_speed_m_s", "wind_line_angle_deg"),
-    }
     derived = used if recipe.method == "auto" else ()
-    return {name for column in derived for name in sources.get(column, ())}
+    return {name for column in derived for name in DERIVED.get(column, ())}
 
 
 def _recipe(method: str, pictures: str, settings: Mapping[str, object], seed: int) -> Recipe:

@@ -13,14 +13,12 @@ from spanwatch.health.grader import Grader
 from spanwatch.health.holdout import Holdout
 from spanwatch.health.labels import Labels
 from spanwatch.health.lessons import FEWEST_ROWS, Lessons
-from spanwatch.health.paper import PaperFeatures
+from spanwatch.health.paper import LPR_MLP, PaperFeatures
 from spanwatch.health.samples import FROM_THE_LINE, PICTURE, Samples, Sensors
 from spanwatch.health.scores import Grades, Mistake, grades, worst_mistakes
 from spanwatch.health.settings import Method, Recipe
 from spanwatch.physics.levels import UNKNOWN
 from spanwatch.progress import announce
-
-_LPR_MLP = "LPR-MLP"
 
 
 @dataclass(frozen=True)
@@ -47,8 +45,15 @@ class Course(NamedTuple):
     suspects: Sequence[str]
     recipe: Recipe
 
-    def lessons(self, method: Method, blocks: Integers, test: Integers) -> Lessons:
-        """Return the usable rows, cleaned for a method with the `test` rows among them apart."""
+    def lessons(self, blocks: Integers, test: Integers) -> tuple[Lessons, Lessons]:
+        """Return the usable rows as the recipe's method sees them, and as the paper's does.
+
+        The `test` rows among them are cleaned apart.
+        """
+        own = self._lessons(self.recipe.method, blocks, test)
+        return own, own if self.recipe.method == "paper" else self._lessons("paper", blocks, test)
+
+    def _lessons(self, method: Method, blocks: Integers, test: Integers) -> Lessons:
         sensors = self.sensors.without(FROM_THE_LINE if method == "paper" else ())
         held_out = np.isin(np.arange(len(self.labels.codes)), self.usable[test])
         inputs = self.samples.inputs(sensors, method, held_out)[self.usable]
@@ -75,6 +80,8 @@ def losses_of(sensors: Sensors, samples: Samples) -> dict[str, Sequence[str]]:
         losses |= {"Sensors alone": [PICTURE], "Pictures alone": sensors.names}
     if sensors.weather and sensors.mechanical:
         losses |= {"Without weather": sensors.weather, "Without mechanics": sensors.mechanical}
+        if samples.pictures.seen.any():
+            losses["Weather alone"] = [*sensors.mechanical, PICTURE]
     return losses
 
 
@@ -87,19 +94,18 @@ def run_trial(course: Course, holdout: Holdout, *, compared: bool = True) -> Tri
     given: dict[str, Integers] = {}
     for training, test in holdout.splits:
         announce("Fitting")
-        lessons, papers = (course.lessons(each, holdout.blocks, test) for each in (method, "paper"))
+        lessons, papers = course.lessons(holdout.blocks, test)
         features = PaperFeatures(papers[training])
         grader, rows = fit(lessons[training], features), usable[test]
-        probability[rows], predicted = grader(lessons.inputs[test])
+        probability[rows], predicted, _ = grader(lessons.inputs[test])
         found: dict[str, Integers] = {method: predicted}
         held_out = np.isin(np.arange(size), rows)
         for name, lost in losses.items():
-            found[name] = grader(samples.lacking(lost).inputs(sensors, method, held_out)[rows])[1]
+            left = samples.lacking(lost).inputs(sensors, method, held_out)
+            found[name] = grader(left[rows]).predicted
         if compared:
             announce("Fitting the paper's models")
-            if method == "auto":
-                found[_LPR_MLP] = features.grader()(papers.inputs[test])[1]
-            found |= features.rivals(papers.inputs[test])
+            found |= features.rivals(papers.inputs[test], with_mlp=method == "auto")
         for name, classes in found.items():
             given.setdefault(name, np.full(size, UNKNOWN))[rows] = classes
     blocks = np.zeros(size, np.int64)
@@ -117,7 +123,7 @@ def run_trial(course: Course, holdout: Holdout, *, compared: bool = True) -> Tri
 
 def name_of(method: Method) -> str:
     """Return what a method is called in a table of scores."""
-    return _LPR_MLP if method == "paper" else "This model"
+    return LPR_MLP if method == "paper" else "This model"
 
 
 def graded(given: Mapping[str, Integers], labels: Labels, blocks: Integers) -> list[Grades]:

@@ -43,12 +43,17 @@ class Forest:
 
     @classmethod
     def grow(
-        cls, rows: Reals, positive: Booleans, weights: Floats, rounds: int, **parameters: Any
+        cls,
+        rows: Reals,
+        target: Booleans | Integers,
+        weights: Floats,
+        rounds: int,
+        **parameters: Any,
     ) -> Self:
         """Fit LightGBM on one thread, so that the result depends on no count of cores."""
         fixed = {"objective": "binary", "num_threads": 1, "force_col_wise": True, "verbose": -1}
         settings = fixed | {"deterministic": True, "feature_pre_filter": False} | parameters
-        data = lightgbm.Dataset(rows, positive.astype(np.float32), weight=weights, params=settings)
+        data = lightgbm.Dataset(rows, target.astype(np.float32), weight=weights, params=settings)
         return cls.from_booster(lightgbm.train(settings, data, rounds))
 
     @classmethod
@@ -78,7 +83,7 @@ class Forest:
         return cls(roots, depths, columns, table[:, 1].copy(), children, table[:, 4].copy())
 
     def __call__(self, rows: Reals) -> Floats:
-        """Return each row's log-odds."""
+        """Return each row's log-odds, or a regression's estimate."""
         if self.columns.max() >= 2 * rows.shape[1]:
             raise ValueError("The trees need more features than the rows have.")
         totals = np.zeros(len(rows))

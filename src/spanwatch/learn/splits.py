@@ -44,6 +44,18 @@ def block_folds(blocks: Integers, positive: Booleans, count: int) -> list[Split]
     return [as_split(fold_of[blocks] == fold) for fold in np.flatnonzero(dealt)]
 
 
+def class_folds(blocks: Integers, codes: Integers, count: int) -> list[Split]:
+    """Deal whole blocks into folds that share out any number of classes, the rarest first."""
+    blocks = np.unique(blocks, return_inverse=True)[1]
+    shares = np.zeros((blocks.max() + 1, codes.max() + 1))
+    np.add.at(shares, (blocks, codes), 1 / np.bincount(codes)[codes])
+    fold_of, dealt = np.zeros(len(shares), np.int64), np.zeros((count, shares.shape[1]))
+    for block in np.argsort(-shares.max(axis=1), kind="stable"):
+        fold_of[block] = fold = np.argmin(dealt @ (shares[block] + 1e-9))
+        dealt[fold] += shares[block]
+    return [as_split(fold_of[blocks] == fold) for fold in np.unique(fold_of)]
+
+
 def as_split(held_out: Booleans) -> Split:
     """Return the split whose test rows are marked."""
     return np.flatnonzero(~held_out), np.flatnonzero(held_out)
@@ -82,11 +94,12 @@ def whole_groups(groups: Integers, positive: Booleans, share: float, seed: int) 
     return as_split(np.isin(groups, order[: np.argmin(miss) + 1]))
 
 
-def share_of_each_class(positive: Booleans, share: float, seed: int | None) -> Split:
+def share_of_each_class(classes: Booleans | Integers, share: float, seed: int | None) -> Split:
     """Hold out `share` of each class: at random, or with no seed its last rows."""
-    held_out = np.zeros(len(positive), np.bool_)
+    held_out = np.zeros(len(classes), np.bool_)
     random = np.random.default_rng(seed)
-    for members in map(np.flatnonzero, (positive, ~positive)):
+    for each in np.unique(classes)[::-1]:
+        members = np.flatnonzero(classes == each)
         order = members if seed is None else random.permutation(members)
         held_out[order[len(order) - max(1, round(share * len(order))) :]] = True
     return as_split(held_out)

@@ -22,7 +22,7 @@ from spanwatch.report.wording import figure, span
 _MOST_CLASSES_NUMBERED = 12
 _SCORES_NOTE = (
     "Precision and recall are means over the classes. Intervals hold 95% of resampled blocks."
-    " Too low means by two levels or more."
+    " Too low and too high mean by two levels or more; too low counts only rows from level 3 up."
 )
 
 
@@ -100,7 +100,10 @@ def _headline(trial: Trial, notes: Sequence[str]) -> Section:
 
 
 def _losses(trial: Trial) -> list[Section]:
-    why = "The same model on the same rows, with the camera or a group of sensors taken away."
+    why = (
+        "The same model on the same rows, with the camera or a group of sensors taken away. Scores"
+        " count only the rows that still get a grade."
+    )
     blocks = [why, _grid(trial.scores, *trial.losses)]
     return [Section("When an input is lost", blocks)] if trial.losses else []
 

@@ -69,16 +69,17 @@ def verdict(trial: Trial) -> str:
 def grade_grid(rows: Sequence[tuple[str, Grades]]) -> Grid:
     """Return the paper's four scores for each model, and its hits at the high levels."""
     ordered = rows[0][1].high_levels is not None
-    headers = ["", "Accuracy", "Precision", "Recall", "Macro-F1"]
+    headers = ["", "Graded", "Accuracy", "Precision", "Recall", "Macro-F1"]
     return Grid(
-        [*headers, *(["Hits at 3 to 6", "Too low"] if ordered else [])],
+        [*headers, *(["Hits at 3 to 6", "Too low", "Too high"] if ordered else [])],
         [
             [
                 name,
+                f"{each.rows:,}",
                 *map(figure, (each.accuracy, each.macro_precision, each.macro_recall)),
                 figure(each.macro_f1, each.macro_f1_interval),
                 *(
-                    [f"{h.hits:,} of {h.rows:,}", f"{h.too_low:,}"]
+                    [f"{h.hits:,} of {h.rows:,}", f"{h.too_low:,}", f"{h.too_high:,}"]
                     if (h := each.high_levels)
                     else []
                 ),

@@ -26,6 +26,11 @@ _STEP_H = 4
 _START = np.datetime64("2024-11-15T00:00", "us")
 _WORST_RATIO = 1.15
 _BLACK_SHARE = 0.01
+# The wind at each moment as a share of the mean, and the wire's bounce in newtons.
+_MOMENTS = frozendict({"": (1, 0), "max_": (1.4, 40), "min_": (0.6, -40), "median_": (1, 0)})
+# The paper counts 24 mechanical columns but its text names only eight. A second string fills up.
+_STRINGS = frozendict({"": tuple(_MOMENTS), "far_phase_": ("", "max_", "min_")})
+_PHASES_DIFFER = 0.15  # the spread of the logarithm of one phase's ice over another's
 
 
 @dataclass(frozen=True)
@@ -93,7 +98,7 @@ def _samples(
     shares = np.cumsum([0, *_PAPER_TEST_ROWS]) / sum(_PAPER_TEST_ROWS)
     ratio = np.interp(rank, shares, [-THRESHOLDS[0], *THRESHOLDS, _WORST_RATIO]).clip(0)
     ice_mm = ratio * cells.after.design_ice_mm
-    weather = _weather(storm, ice_mm > 0, *map(field_of, (30, 12, 10, 24, 6)))
+    weather = _weather(storm, ice_mm > 0, *map(field_of, (30, 12, 10, 24, 6, 48, 8, 8)))
     angle = np.degrees(np.arcsin(np.abs(np.sin(np.radians(
         weather["wind_from_deg"] - cells.spans["azimuth_deg"].to_numpy()[:, None]
     )))))  # fmt: skip
@@ -101,14 +106,18 @@ def _samples(
         wind_speed_m_s=weather["wind_speed_m_s"], wind_line_angle_deg=angle
     )
     columns = weather | {"normal_wind_m_s": crosswind, "wind_line_angle_deg": angle}
-    offset = random.normal(0, 100, (count, 1))
-    for moment, gust, bounce in ("", 1, 0), ("max_", 1.4, 40), ("min_", 0.6, -40):
-        force, swing = cells.read(ice_mm, weather["air_temp_c"], gust * crosswind)
-        columns |= {
-            f"{moment}tension_n": force + offset + bounce + noise(30),
-            f"{moment}deflection_deg": swing + noise(0.2),
-            f"{moment}inclination_deg": noise(0.3),
-        }
+    for string, moments in _STRINGS.items():
+        offset = random.normal(0, 100, (count, 1))
+        own_ice_mm = ice_mm * np.exp(_PHASES_DIFFER * field_of(24)) if string else ice_mm
+        for moment in moments:
+            gust, bounce = _MOMENTS[moment]
+            force, swing = cells.read(own_ice_mm, weather["air_temp_c"], gust * crosswind)
+            columns |= {
+                f"{string}{moment}tension_n": force + offset + bounce + noise(30),
+                f"{string}{moment}deflection_deg": swing + noise(0.2),
+                f"{string}{moment}inclination_deg": noise(0.3),
+            }
+    columns["current_a"] = 300 * np.exp(0.3 * field_of(8))
     columns |= {"diameter_mm": 1000 * cells.after.diameter_m + 0 * storm, "bundle": 1 + 0 * storm}
     keys = cells.spans.select("line", "site")[np.nonzero(kept)[0]]
     table = keys.with_columns(
@@ -120,8 +129,11 @@ def _samples(
 
 
 def _weather(storm: Floats, iced: Booleans, *noises: Floats) -> dict[str, Floats]:
-    """Weather that leans towards icing when `storm` is high."""
-    warmth, damp, air_flow, veer, cloud = noises
+    """Weather that leans towards icing when `storm` is high.
+
+    Each reading has a noise of its own, or two of them together would give the ice away.
+    """
+    warmth, damp, air_flow, veer, cloud, front, haze, shower = noises
     sun = np.maximum(-np.cos(np.arange(storm.shape[1]) * _STEP_H / 24 * 2 * np.pi), 0)
     temp = -3 * np.tanh(storm + 0.3) + 2.5 * warmth + 2 * sun + np.where(iced, -1, 3)
     dew_point = temp - np.exp(0.7 - 0.6 * storm + 0.6 * damp)
@@ -133,8 +145,8 @@ def _weather(storm: Floats, iced: Booleans, *noises: Floats) -> dict[str, Floats
         "wind_speed_m_s": speed,
         "wind_gust_m_s": speed * (1.4 + 0.1 * cloud),
         "wind_from_deg": (250 + 70 * veer) % 360,
-        "precipitation_mm": np.maximum(storm - damp - 0.8, 0) * _STEP_H / 2,
-        "pressure_hpa": 975 - 4 * storm - 5 * air_flow,
-        "visibility_m": np.minimum(3000 * np.exp(damp - 0.5 * storm), 30_000),
+        "precipitation_mm": np.maximum(storm - 0.7 * (damp - shower) - 0.8, 0) * _STEP_H / 2,
+        "pressure_hpa": 975 - 4 * storm - 3 * air_flow + 4 * front,
+        "visibility_m": np.minimum(3000 * np.exp(0.7 * (damp + haze) - 0.5 * storm), 30_000),
         "illuminance_lx": 25_000 * sun * np.exp(0.4 * np.minimum(cloud - storm, 2)),
     }
