@@ -12,7 +12,7 @@ from spanwatch.health.candidates import Candidate, candidates
 from spanwatch.health.classifiers import sharpened
 from spanwatch.health.encoding import Encoding, Filling, Projection, View
 from spanwatch.health.grader import Decision, Expert, Grader
-from spanwatch.health.guard import HIGH_LEVEL, Guard, losses_to_rehearse
+from spanwatch.health.guard import HIGH_LEVEL, Guard, at_least, losses_to_rehearse
 from spanwatch.health.lessons import Lessons, principal_axes
 from spanwatch.health.samples import is_wire_data, weighs_ice
 from spanwatch.learn.scaling import Scaling
@@ -77,7 +77,7 @@ def _expert(remit: _Remit, projections: Sequence[Projection]) -> Expert:
     choices = candidates(matrix, codes, folds, lessons.recipe.seed, ordered=ordered)
     rows = np.arange(len(codes))
     unseen = {kind: _unseen(each, folds, matrix, rows) for kind, each in choices.items()}
-    kind, sharpness = _best_calibrated(unseen, codes)
+    kind, sharpness = _best_calibrated(unseen, codes, ordered=ordered)
     f1 = f1_score(codes, unseen[kind].argmax(axis=1), average="macro")
     decision, guard = Decision(float(f1) / 2, len(codes) / np.bincount(codes)), None
     levels = np.array(lessons.labels.classes, np.int64)[classes] if ordered else None
@@ -126,13 +126,23 @@ def _unseen(
     return np.vstack(parts)[np.argsort(np.concatenate(places))]
 
 
-def _best_calibrated(unseen: Mapping[str, Floats], codes: Integers) -> tuple[str, float]:
-    """Return the choice with the least log-loss once calibrated, and its sharpness."""
+def _best_calibrated(
+    unseen: Mapping[str, Floats], codes: Integers, *, ordered: bool
+) -> tuple[str, float]:
+    """Return the choice with the least log-loss once calibrated, and its sharpness.
+
+    Levels are scored on each step up, so that a far miss costs more than a near one.
+    """
     rows = np.arange(len(codes))
     learned = np.any([each[rows, codes] > 0 for each in unseen.values()], axis=0)
 
     def loss(sharpness: float, name: str) -> float:
-        return float(-np.log(sharpened(unseen[name], sharpness)[rows, codes][learned]).sum())
+        chances = sharpened(unseen[name], sharpness)
+        if not ordered:
+            return float(-np.log(chances[rows, codes][learned]).sum())
+        above = at_least(chances)[:, 1:]
+        under = np.cumsum(chances, axis=1)[:, :-1]
+        return float(-np.log(np.where(codes[:, None] > np.arange(codes.max()), above, under)).sum())
 
     best = {name: minimize_scalar(loss, bounds=(0.2, 3), args=(name,)) for name in unseen}
     kind = min(best, key=lambda name: float(best[name].fun))

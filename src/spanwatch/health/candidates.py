@@ -33,6 +33,7 @@ def candidates(
     matrix: Floats, codes: Integers, folds: Sequence[Split], seed: int, *, ordered: bool
 ) -> dict[str, Sequence[Candidate]]:
     """Return each choice by name. One with several members is a blend."""
+    matrix = matrix.astype(np.float32)  # about twice as fast to fit, and as good
 
     def candidate(learn: _Learn) -> Candidate:
         def without_fold(training: Integers) -> Callable[[Floats], Floats]:
@@ -56,7 +57,7 @@ def candidates(
 
 
 def _logistic(matrix: Floats, codes: Integers, _seed: int) -> Network:
-    return Network.of(LogisticRegression(alpha=3, max_iter=150).fit(matrix, codes))
+    return Network.of(LogisticRegression(alpha=3, max_iter=150, tol=1e-3).fit(matrix, codes))
 
 
 def _mlp(matrix: Floats, codes: Integers, seed: int) -> Network:
@@ -83,7 +84,7 @@ def _regressions(matrix: Floats, codes: Integers, seed: int) -> list[Network | F
         hidden_layer_sizes=(32,), solver="lbfgs", alpha=2, max_iter=70, random_state=seed
     )
     return [
-        *(Network.of(each.fit(matrix, codes)) for each in (Ridge(3), network)),
+        *(Network.of(each.fit(matrix, codes.astype(matrix.dtype))) for each in (Ridge(3), network)),
         _forest(matrix, codes, "l2", seed),
     ]
 

@@ -55,7 +55,7 @@ class Guard:
         """
         high = np.flatnonzero(levels[codes] >= HIGH_LEVEL)
         probability, picked = grade(high)
-        chances = _at_least(probability)[:, np.arange(len(high)), codes[high]]
+        chances = at_least(probability)[:, np.arange(len(high)), codes[high]]
         chances[levels[picked] >= levels[codes[high]] - 1] = 1
         needed = np.sort(chances)[:, min(int(too_low * len(high)), len(high) - 1)]
         least = 0 if withholds else _NEVER_WORRYING * len(high) / len(codes)
@@ -67,7 +67,7 @@ class Guard:
     def floors(self, probability: Floats, missing: Booleans) -> Integers:
         """Return each row's lowest allowed class, by the mildest failure that covers its gaps."""
         covering = np.where(_within(missing, self.losses), self.worrying, self.worrying.min())
-        worried = _at_least(probability) >= covering.max(axis=1, keepdims=True)
+        worried = at_least(probability) >= covering.max(axis=1, keepdims=True)
         one_under = np.searchsorted(self.levels, self.levels - 1)
         return np.asarray((one_under * (worried & (self.levels >= HIGH_LEVEL))).max(axis=1))
 
@@ -84,7 +84,8 @@ def losses_to_rehearse(
     return np.unique(losses[(is_needed & ~losses).any(axis=1)], axis=0) if needed else losses[:1]
 
 
-def _at_least(probability: Floats) -> Floats:
+def at_least(probability: Floats) -> Floats:
+    """Return the chance of each level or a higher one."""
     return np.cumsum(probability[..., ::-1], axis=-1)[..., ::-1]
 
 
