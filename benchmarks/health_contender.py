@@ -45,10 +45,11 @@ def pipeline(job):
     for path in job["paths"]:
         texture(np.array(Image.open(path).convert("L")))
     middle = time.perf_counter()
-    labels, parts = job["labels"], [PCA(50, whiten=True).fit_transform(job["textures"])]
+    labels, parts = job["labels"], [PCA(100).fit_transform(np.sqrt(job["textures"]))]
+    parts[0] *= 5 / np.sqrt(parts[0].var(axis=0).sum())
     for rows, count in (job["weather"], 6), (job["mechanical"], 8):
         parts.append(scale(ReliefF(count, n_neighbors=10).fit_transform(rows, labels)))
-    MLPClassifier(random_state=0).fit(np.hstack(parts), labels)
+    MLPClassifier(alpha=0.1, random_state=0).fit(np.hstack(parts), labels)
     return {"picture": (middle - start) / len(job["paths"]), "fit": time.perf_counter() - middle}
 
 

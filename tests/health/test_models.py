@@ -146,6 +146,8 @@ def test_a_line_adds_the_weighed_ice_and_is_then_asked_for(made, rows):
     model = health.train(table, line=made.line, split="random", settings=QUICK["settings"]).model
     assert {"ice_from_tension_mm", "wind_across_span_m_s"} <= set(model.sensors.names)
     assert health.evaluate(model, table, line=made.line).trial.scores.accuracy > 0.85
+    unweighed = health.predict(model, table.drop(FORCES), line=made.line).table
+    assert unweighed["flags"].str.contains("without ice_from_tension_mm").all()
     with pytest.raises(SpanwatchError, match="--line"):
         health.predict(model, table)
 

@@ -28,7 +28,7 @@ from spanwatch.line.options import LineOptions
 from spanwatch.line.spans import read_line
 from spanwatch.physics.levels import UNKNOWN
 from spanwatch.progress import announce
-from spanwatch.tables.flags import as_text
+from spanwatch.tables.flags import as_text, find_flags
 from spanwatch.tables.options import ReadOptions
 from spanwatch.tables.read import TableSource, open_table
 from spanwatch.tables.table import Table
@@ -178,10 +178,18 @@ def _read(
     lines = None if line is None else read_line(line, line_options, options)
     headers = lines.headers if lines else ()
     table = open_table(source, options, model.read_options, other_headers=headers)
-    physics = from_the_line(table, source, lines) if lines else {}
+    flags = find_flags(table)
+    physics = from_the_line(table, flags, lines) if lines else {}
     sees = any(each.view != "sensors" for each in model.grader.experts)
     samples = read_samples(
-        table, source, model.sensors, model.recipe, physics, picture_folder, with_pictures=sees
+        table,
+        source,
+        flags,
+        model.sensors,
+        model.recipe,
+        physics,
+        picture_folder,
+        with_pictures=sees,
     )
     notes = picture_notes(samples)
     absent = [name for name in model.sensors.names if name not in table and name not in physics]

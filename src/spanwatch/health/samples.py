@@ -11,9 +11,9 @@ from spanwatch.arrays import Booleans, Floats, Integers
 from spanwatch.errors import raise_problems
 from spanwatch.files import PathLike
 from spanwatch.health import deep
-from spanwatch.health.assessing import STRING_COLUMNS, assess_on
 from spanwatch.health.descriptors import Described, describe
 from spanwatch.health.encoding import Inputs
+from spanwatch.health.measuring import STRING_COLUMNS, measure
 from spanwatch.health.picture_paths import matched_pictures, named_pictures
 from spanwatch.health.sensors import locate
 from spanwatch.health.settings import Method, Recipe
@@ -23,7 +23,7 @@ from spanwatch.physics.levels import THRESHOLDS
 from spanwatch.physics.phase import WET_SNOW_WET_BULB_C
 from spanwatch.quantities import BY_ANY_NAME, Kind
 from spanwatch.tables.cleaning import cleaned_as_in_the_paper
-from spanwatch.tables.flags import Flag, find_flags
+from spanwatch.tables.flags import Flag
 from spanwatch.tables.read import TableSource
 from spanwatch.tables.records import Records, feature_problems, kind_of, read_records
 from spanwatch.tables.table import Table
@@ -146,13 +146,13 @@ def with_physics(readings: Mapping[str, Floats]) -> dict[str, Floats]:
     return columns
 
 
-def from_the_line(table: Table, source: TableSource, line: Line) -> dict[str, Floats]:
+def from_the_line(table: Table, flags: Sequence[Flag], line: Line) -> dict[str, Floats]:
     """Return what the physics makes of each row: any of `FROM_THE_LINE`, and its `level`."""
     found = {}
-    if any(map(makes_levels, table.columns)):
-        assessment, _ = assess_on(source, line, None, THRESHOLDS, table.options, other_headers=None)
-        results = assessment.table.select("radial_ice_mm", "share_of_design", "level")
-        found = dict(zip((*WEIGHED, "level"), results.cast(pl.Float64).to_numpy().T, strict=True))
+    if any(name in BY_ANY_NAME and weighs_ice(name) for name in table.columns):
+        results = measure(table, line, THRESHOLDS, flags, {}).results
+        results[WEIGHED[0]] = results["radial_ice_mm"]
+        found = {name: results[name].cast(pl.Float64).to_numpy() for name in (*WEIGHED, "level")}
     if {"wind_speed_m_s", "wind_from_deg"} <= set(table.readable):
         sensors = locate(table, line)
         azimuths = np.append(line.wires["azimuth_deg"].to_numpy(), np.nan)
@@ -168,6 +168,7 @@ def from_the_line(table: Table, source: TableSource, line: Line) -> dict[str, Fl
 def read_samples(
     table: Table,
     source: TableSource,
+    flags: Sequence[Flag],
     sensors: Sensors,
     recipe: Recipe,
     physics: Mapping[str, Floats],
@@ -184,7 +185,7 @@ def read_samples(
         name: records.readings.get(name, physics.get(name, missing)).copy()
         for name in sensors.names
     }
-    flags = [flag for flag in find_flags(table) if flag.column in readings]
+    flags = [flag for flag in flags if flag.column in readings]
     for flag in flags:
         if flag.column and flag.rows_known_in_time is not None:
             readings[flag.column][flag.rows_known_in_time] = np.nan

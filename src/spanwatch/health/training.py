@@ -30,6 +30,7 @@ from spanwatch.line.spans import read_line
 from spanwatch.physics.levels import LEVELS, UNKNOWN
 from spanwatch.progress import announce, stage
 from spanwatch.tables.features import is_key
+from spanwatch.tables.flags import find_flags
 from spanwatch.tables.options import ReadOptions
 from spanwatch.tables.read import TableSource, open_table
 from spanwatch.tables.settings import checked_seed, one_of, read_settings
@@ -97,12 +98,13 @@ def train(
     lines = None if line is None else read_line(line, line_options, options)
     table = open_table(source, options, other_headers=lines.headers if lines else ())
     column = label_column(table, label, required=lines is None)
-    physics = from_the_line(table, source, lines) if lines else {}
+    flags = find_flags(table)
+    physics = from_the_line(table, flags, lines) if lines else {}
     labels = labels_for(table, column, physics)
     recipe = with_discrete_named(recipe, table)
     derived = physics if recipe.method == "auto" else {}
     sensors, suspects = choose_sensors(table, column, weather, mechanical, derived)
-    samples = read_samples(table, source, sensors, recipe, physics, picture_folder)
+    samples = read_samples(table, source, flags, sensors, recipe, physics, picture_folder)
     makers = [] if column else list(filter(makes_levels, sensors.names))
     kept = sensors.without(makers)
     inputs = samples.inputs(kept, "auto")
