@@ -114,12 +114,10 @@ def _health(folder: Path, commands: list[str]) -> None:
     if not samples.exists():
         simulate_health(samples.parent, _SAMPLE_ROWS)
         commands.append(_command("simulate health --out", samples.parent, f"--rows {_SAMPLE_ROWS}"))
-    training = health.train(samples, split="time")
+    training = health.train(samples)
     training.model.save(model)
     write_report(training, page)
-    commands.append(
-        _command("health train", samples, "--split time --out", model, "--report", page)
-    )
+    commands.append(_command("health train", samples, "--out", model, "--report", page))
 
 
 def _command(*parts: str | Path) -> str:

@@ -58,6 +58,13 @@ def test_one_failure_leaves_a_useful_grade(model, later, lost, least):
     assert (graded["predicted"] == graded["level"]).mean() > least
 
 
+def test_pictures_add_to_the_sensors(model, later):
+    trial = health.evaluate(model, later).trial
+    (sensors,) = (each for each in trial.losses if each.name == "Sensors alone")
+    assert trial.scores.accuracy > sensors.accuracy + 0.02
+    assert trial.scores.macro_f1 > sensors.macro_f1
+
+
 def test_a_raised_grade_is_flagged(model, later):
     graded = health.predict(model, later.drop(MECHANICS)).table
     raised = graded.filter(pl.col("flags").str.contains(RAISED))

@@ -98,7 +98,7 @@ def _expert(remit: _Remit, projections: Sequence[Projection]) -> Expert:
         guard = Guard.rehearsed(
             levels, codes, losses, grade, too_low=too_low, withholds=name == _BLIND
         )
-    fitted = [each.fit_on_all() for each in choices[kind]]
+    fitted = [each.final() for each in choices[kind]]
     votes = [each.votes for each in choices[kind]]
     return Expert(
         name, view, needed, encoding, kind, fitted, votes, classes, sharpness, decision, guard

@@ -1,6 +1,7 @@
-"""The classifiers that the default method picks from, each fitted with and without every fold."""
+"""The classifiers that the default method picks from, each fitted without each fold in turn."""
 
 from collections.abc import Callable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -18,10 +19,10 @@ _GROWTH = frozendict(
 
 
 class Candidate(NamedTuple):
-    """One classifier for each fold, which has not seen its rows; and a way to fit it on all."""
+    """A classifier for each fold, which has not seen its rows; and a maker of the final one."""
 
     by_fold: Sequence[Callable[[Floats], Floats]]
-    fit_on_all: Callable[[], Classifier]
+    final: Callable[[], Classifier]
     votes: int = 1
     """Its weight in a blend: the number of models in it."""
 
@@ -90,14 +91,16 @@ def _regressions(matrix: Floats, codes: Integers, seed: int) -> list[Network | F
 
 
 def _ladder(matrix: Floats, codes: Integers, folds: Sequence[Split], seed: int) -> Candidate:
-    """The slopes come from rows that the regressions have not seen, so they weigh them fairly."""
+    """The slopes come from rows that the regressions have not seen, so they weigh them fairly.
+
+    The folds' regressions are kept. Fitted again on every storm they would reach higher than the
+    rungs expect.
+    """
     by_fold = [_regressions(matrix[training], codes[training], seed) for training, _ in folds]
     estimated = [
         estimates(own, matrix[test]) for own, (_, test) in zip(by_fold, folds, strict=True)
     ]
-    shape = fit_ladder(np.vstack(estimated), np.concatenate([codes[test] for _, test in folds]))
-    return Candidate(
-        [Ladder(own, *shape) for own in by_fold],
-        lambda: Ladder(_regressions(matrix, codes, seed), *shape),
-        votes=len(by_fold[0]),
-    )
+    tested = np.concatenate([codes[test] for _, test in folds])
+    slopes, rungs = fit_ladder(np.vstack(estimated), tested)
+    together = Ladder(list(chain(*by_fold)), np.tile(slopes, len(folds)) / len(folds), rungs)
+    return Candidate([Ladder(own, slopes, rungs) for own in by_fold], lambda: together, len(slopes))

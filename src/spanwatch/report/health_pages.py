@@ -20,6 +20,8 @@ from spanwatch.report.health_summaries import class_grid, grade_grid, training_f
 from spanwatch.report.wording import figure, span
 
 _MOST_CLASSES_NUMBERED = 12
+_NEARLY_ALL = 0.95
+_BARS_NOTE = "With 95% intervals. Where many rows got no grade, brackets give the share that did."
 _SCORES_NOTE = (
     "Precision and recall are means over the classes. Intervals hold 95% of resampled blocks."
     " Too low and too high mean by two levels or more; too low counts only rows from level 3 up."
@@ -94,7 +96,7 @@ def _headline(trial: Trial, notes: Sequence[str]) -> Section:
         )
     charts = [
         Chart(_confusions([scores]), "Shaded by the share of each true class.", wide=False),
-        Chart(_bars([scores, *trial.losses, *trial.rivals]), "With 95% intervals.", wide=False),
+        Chart(_bars([scores, *trial.losses, *trial.rivals]), _BARS_NOTE, wide=False),
     ]
     return Section("Verdict", [verdict(trial), *map(Note, notes), Tiles(tiles), *charts])
 
@@ -115,7 +117,7 @@ def _mistakes(mistakes: Sequence[Mistake]) -> list[Section]:
         with suppress(InputError):  # it may have gone since it was graded
             jpeg = small_jpeg(each.picture) if each.picture else b""
         caption = (
-            f"Row {each.row:,}: {each.true}, graded {each.predicted} at {each.probability:.0%}"
+            f"Row {each.row:,} is {each.true}, graded {each.predicted} at {each.probability:.0%}"
         )
         shown.append((jpeg, caption))
     return [Section("The worst mistakes", [Gallery(shown)])] if shown else []
@@ -145,7 +147,12 @@ def _bars(drawing: Figure, models: Sequence[Grades]) -> None:
     colours = [BLUE, *[GREY] * (len(models) - 1)]
     axes.barh(places, [each.macro_f1 or 0 for each in models], color=colours, height=0.6)
     whiskers(axes, places, [each.macro_f1_interval for each in models], INK, lying=True)
-    name_rows(axes, [each.name for each in models])
+    rows = models[0].rows
+    names = [
+        f"{each.name} ({each.rows / rows:.0%})" if each.rows < _NEARLY_ALL * rows else each.name
+        for each in models
+    ]
+    name_rows(axes, names)
     axes.set(xlim=(0, 1), xlabel="Macro-F1")
 
 
