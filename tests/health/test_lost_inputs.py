@@ -151,3 +151,32 @@ def test_a_ladder_recovers_its_slopes_and_rungs():
 def test_a_rare_class_is_named_once_it_passes_the_bar_and_else_the_likeliest():
     chances = np.array([[0.55, 0.0, 0.45], [0.65, 0.0, 0.35], [0.25, 0.39, 0.36]])
     assert Decision(0.4, np.array([1, 2, 50]))(chances).tolist() == [2, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda t: t.select(LOADS, "level"), id="only loads"),
+        pytest.param(lambda t: t.select(CAMERA, "diameter_mm", "level"), id="only pictures"),
+        pytest.param(
+            lambda t: t.with_columns(level=6 * (pl.int_range(40) == 5)), id="one high row"
+        ),
+        pytest.param(lambda t: t.with_columns(level=3 + pl.int_range(40) % 2), id="only high rows"),
+        pytest.param(
+            lambda t: t.with_columns(
+                pl.when(pl.int_range(40) % 2 == 0).then(LOADS),
+                pl.when(pl.int_range(40) % 2 == 1).then(WEATHER),
+            ),
+            id="groups never read together",
+        ),
+    ],
+)
+def test_an_awkward_table_gives_a_model_that_grades_it(later, change, tmp_path):
+    spread = later.sort("level", maintain_order=True).gather_every(37, offset=56).drop("time")
+    table = change(spread)
+    health.train(table, split="random", settings={"epochs": 5}).model.save(tmp_path / "model")
+    graded = health.predict(tmp_path / "model", table).table
+    assert (graded["predicted"].is_null() == graded["reason"].is_not_null()).all()
+    assert graded["predicted"].is_in(table["level"].implode()).sum() >= 20
+    chances = graded.drop_nulls("predicted").select("^probability_.*$")
+    np.testing.assert_allclose(chances.sum_horizontal(), 1, atol=1e-5)

@@ -252,10 +252,13 @@ def test_without_the_extra_the_message_says_how_to_install_it(rows):
 
 
 @pytest.mark.skipif(find_spec("torch") is None, reason="needs the deep extra")
+@pytest.mark.filterwarnings("ignore:type .* slots:DeprecationWarning")  # as Transformers loads
 def test_deep_features_tell_ice_from_none(rows):
     table = rows.head(150).select("picture", label=pl.col("level").clip(0, 1))
-    model = health.train(table, pictures="deep").model
+    training = health.train(table, pictures="deep")
+    model = training.model
     assert "deep" in [each.descriptor for each in model.grader.experts[0].encoding.projections]
+    assert training.held_out.scores.accuracy > 0.8
     assert health.evaluate(model, table).trial.scores.accuracy > 0.8
 
 

@@ -57,7 +57,8 @@ def choose_holdout(
 
 def at_random(codes: Integers, seed: int) -> Holdout:
     """The paper's split, here with a fifth of each class."""
-    split = share_of_each_class(codes, _SHARE, seed)
+    drawn = np.isin(np.arange(len(codes)), share_of_each_class(codes, _SHARE, seed)[1])
+    split = as_split(drawn & (np.bincount(codes)[codes] > 1))  # a class's only row must teach
     blocks = np.random.default_rng(seed).integers(0, 200, len(codes))
     return Holdout("random", "a random fifth of the rows", [split], blocks)
 

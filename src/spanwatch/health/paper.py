@@ -16,7 +16,6 @@ from spanwatch.health.classifiers import Network
 from spanwatch.health.encoding import VIEWS, Encoding, Inputs, Projection, View
 from spanwatch.health.grader import Expert, Grader
 from spanwatch.health.lessons import Lessons, principal_axes
-from spanwatch.health.settings import Recipe
 from spanwatch.learn import GaussianSVC, ReliefF
 from spanwatch.learn.scaling import Scaling
 from spanwatch.parallel import map_jobs
@@ -58,29 +57,32 @@ class PaperFeatures:
 
     def rivals(self, test: Inputs, *, with_mlp: bool) -> dict[str, Integers]:
         """Return the classes that the paper's models give to the test rows."""
-        recipe = self.lessons.recipe
+        seed = self.lessons.recipe.seed
         models = {
-            **({LPR_MLP: _mlp(recipe)} if with_mlp else {}),
-            "Random forest": RandomForestClassifier(random_state=recipe.seed),
+            "Random forest": RandomForestClassifier(random_state=seed),
             "Naive Bayes": GaussianNB(),
             "SVM": GaussianSVC(),
-            "Decision tree": DecisionTreeClassifier(random_state=recipe.seed),
+            "Decision tree": DecisionTreeClassifier(random_state=seed),
         }
         waiting = np.ones(len(test), np.bool_)
-        parts: list[tuple[Booleans, Floats, Integers, Floats]] = []
-        for view, encoding, lessons in self._views:
-            if (rows := test.having(view) & waiting).any():
+        needed: list[tuple[_Encoded, Booleans]] = []
+        for encoded in self._views:
+            if (rows := test.having(encoded.view) & waiting).any():
                 waiting &= ~rows
-                codes = lessons.labels.codes
-                parts.append((rows, encoding(lessons.inputs), codes, encoding(test[rows])))
+                needed.append((encoded, rows))
 
         def grade(model: Any) -> Integers:
             predicted = np.full(len(test), UNKNOWN)
-            for rows, training, codes, matrix in parts:
-                predicted[rows] = model.fit(training, codes).predict(matrix)
+            for (_, encoding, lessons), rows in needed:
+                model.fit(encoding(lessons.inputs), lessons.labels.codes)
+                predicted[rows] = model.predict(encoding(test[rows]))
             return predicted
 
-        return dict(zip(models, map_jobs(grade, list(models.values())), strict=True))
+        found = {}
+        if with_mlp:  # not beside the forest, which resets every thread's warning filters
+            experts = map_jobs(_expert, [encoded for encoded, _ in needed])
+            found[LPR_MLP] = Grader(self.lessons.labels.classes, experts)(test).predicted
+        return found | dict(zip(models, map_jobs(grade, list(models.values())), strict=True))
 
     @cached_property
     def _views(self) -> list[_Encoded]:
@@ -142,17 +144,13 @@ def _projection(lessons: Lessons) -> Projection:
     return Projection("lbp", rooted, mean, np.ascontiguousarray(axes * scale))
 
 
-def _mlp(recipe: Recipe) -> Any:
-    settings = recipe.settings
-    return MLPClassifier(
+def _expert(encoded: _Encoded) -> Expert:
+    view, encoding, lessons = encoded
+    settings = lessons.recipe.settings
+    network = MLPClassifier(
         (settings.hidden,),
         alpha=settings.penalty,
         max_iter=settings.epochs,
-        random_state=recipe.seed,
-    )
-
-
-def _expert(encoded: _Encoded) -> Expert:
-    view, encoding, lessons = encoded
-    network = _mlp(lessons.recipe).fit(encoding(lessons.inputs), lessons.labels.codes)
+        random_state=lessons.recipe.seed,
+    ).fit(encoding(lessons.inputs), lessons.labels.codes)
     return Expert(view, view, [], encoding, "MLP", [Network.of(network)], [1], network.classes_)
