@@ -1,5 +1,6 @@
 """Tells a grid operator which spans of an overhead line will ice up and gallop."""
 
+lazy from spanwatch.cluster import on_cluster
 lazy from spanwatch.errors import SpanwatchError
 lazy from spanwatch.pictures import read_picture
 lazy from spanwatch.report.results import to_json, write_report
@@ -14,6 +15,7 @@ __all__ = [
     "SpanwatchError",
     "clean_table",
     "inspect_table",
+    "on_cluster",
     "read_picture",
     "read_table",
     "to_json",

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
@@ -22,13 +23,30 @@ SUFFIXES = frozenset(
 )
 
 
-def read_picture(path: PathLike) -> Pixels:
+@dataclass(frozen=True)
+class Copy:
+    """A picture file's content, for a machine that cannot see the file."""
+
+    name: str
+    content: bytes = field(repr=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def copy_of(path: Path) -> Copy:
+    """Return a file's content, unless it is plainly no picture that we would read."""
+    with _opened(path):
+        return Copy(path.name, path.read_bytes())
+
+
+def read_picture(path: PathLike | Copy) -> Pixels:
     """Return a picture upright, as 8-bit grey. Transparent parts are white."""
     with _opened(path) as picture:
         return np.array(_plain(picture, "L"))
 
 
-def read_thumbnail(path: PathLike, side: int) -> Pixels:
+def read_thumbnail(path: PathLike | Copy, side: int) -> Pixels:
     """Return a whole picture in colour, squeezed into a square."""
     with _opened(path) as picture:
         return np.array(_plain(picture, "RGB", side).resize((side, side)))
@@ -53,11 +71,12 @@ def time_taken(path: PathLike) -> datetime | None:
 
 
 @contextmanager
-def _opened(path: PathLike) -> Iterator[Image.Image]:
+def _opened(path: PathLike | Copy) -> Iterator[Image.Image]:
     try:
-        if Path(path).exists() and not Path(path).is_file():
+        if not isinstance(path, Copy) and Path(path).exists() and not Path(path).is_file():
             raise UnidentifiedImageError
-        with Image.open(path, formats=FORMATS) as picture:
+        source = io.BytesIO(path.content) if isinstance(path, Copy) else path
+        with Image.open(source, formats=FORMATS) as picture:
             if picture.width * picture.height > MAX_MEGAPIXELS * 1e6:
                 raise Image.DecompressionBombError
             yield picture

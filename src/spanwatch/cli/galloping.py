@@ -8,6 +8,7 @@ from typer import Option, Typer
 from spanwatch import galloping
 from spanwatch.cli.options import (
     AsJson,
+    Cluster,
     Files,
     ModelIn,
     ModelOut,
@@ -179,6 +180,7 @@ def study(
     horizon: Horizon = None,
     settings: Settings = None,
     seed: Seed = 0,
+    cluster: Cluster = None,
     as_json: AsJson = False,
     report: Report = None,
 ) -> None:
@@ -199,4 +201,5 @@ def study(
         inputs=(*files, events),
         as_json=as_json,
         report=report,
+        cluster=cluster,
     )

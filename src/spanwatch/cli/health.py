@@ -8,6 +8,7 @@ from typer import Option, Typer
 from spanwatch import health
 from spanwatch.cli.options import (
     AsJson,
+    Cluster,
     Files,
     Levels,
     ModelIn,
@@ -95,6 +96,7 @@ def train(
         Option("--set", metavar="NAME=VALUE", help="Fix a setting, such as components=80."),
     ] = None,
     seed: Seed = 0,
+    cluster: Cluster = None,
     as_json: AsJson = False,
     report: Report = None,
 ) -> None:
@@ -118,6 +120,7 @@ def train(
         inputs=(*files, line_file, line_options.conductors),
         as_json=as_json,
         report=report,
+        cluster=cluster,
         out=out,
         save=lambda result, path: result.model.save(path),
     )
@@ -134,6 +137,7 @@ def predict(
     line_options: Any,
     line_file: Line = None,
     picture_folder: PictureFolder = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
     report: Report = None,
 ) -> None:
@@ -148,6 +152,7 @@ def predict(
         inputs=(model, *files, line_file, line_options.conductors),
         as_json=as_json,
         report=report,
+        cluster=cluster,
         out=out,
     )
 
@@ -163,6 +168,7 @@ def evaluate(
     label: Label = None,
     line_file: Line = None,
     picture_folder: PictureFolder = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
     report: Report = None,
 ) -> None:
@@ -177,4 +183,5 @@ def evaluate(
         inputs=(model, *files, line_file, line_options.conductors),
         as_json=as_json,
         report=report,
+        cluster=cluster,
     )

@@ -32,6 +32,10 @@ Zeros = Annotated[
 Levels = Annotated[
     str | None, Option(metavar="A,B,C,D,E,F", help="The health at which levels 1 to 6 begin.")
 ]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="ADDRESS", help="Send the heavy work, with its data, to this Dask scheduler."),
+]
 ModelIn = Annotated[Path, Argument(metavar="MODEL", help="A model file.", show_default=False)]
 ModelOut = Annotated[Path, Option(metavar="MODEL", help="The model file to write.")]
 

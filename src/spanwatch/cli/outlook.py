@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option, Typer
 from spanwatch import line, outlook
 from spanwatch.cli.options import (
     AsJson,
+    Cluster,
     Conductors,
     Files,
     Levels,
@@ -74,6 +75,7 @@ def outlook_command(
     base_url: Annotated[
         str | None, Option(metavar="URL", help="Another server for --fetch.")
     ] = None,
+    cluster: Cluster = None,
     as_json: AsJson = False,
     report: Report = None,
 ) -> None:
@@ -107,6 +109,7 @@ def outlook_command(
         inputs=(*inputs, *kept),
         as_json=as_json,
         report=report,
+        cluster=cluster,
         out=out,
     )
     raise Exit(EXIT_STATUSES.get(str(result.status), 0))

@@ -3,10 +3,12 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
+lazy import logging
 
 from spanwatch.files import check_output, write_text
 from spanwatch.progress import announce
 lazy from spanwatch.cli.terminal import print_blocks, progress_bar
+lazy from spanwatch.cluster import on_cluster
 lazy from spanwatch.report.results import summary, to_html, to_json
 lazy from spanwatch.tables.write import check_table_name, write_table
 
@@ -31,6 +33,7 @@ def run[Outcome: Result](
     out: Path | None = None,
     save: Callable[[Outcome, Path], None] | None = None,
     replaces: Path | None = None,
+    cluster: str | None = None,
 ) -> Outcome:
     """Do the work, and write nothing until all is ready. `out` may overwrite only `replaces`."""
     if out:
@@ -38,7 +41,7 @@ def run[Outcome: Result](
     if report:
         check_output(report, others=(*inputs, out, replaces))
     with progress_bar():
-        result = work()
+        result = work() if cluster is None else _on_cluster(work, cluster)
         announce("Writing")
         page = to_html(result) if report else ""
         if out and save:
@@ -60,6 +63,7 @@ def run_to_table(
     as_json: bool,
     report: Path | None,
     out: Path | None,
+    cluster: str | None = None,
 ) -> None:
     """Run a command whose result holds a table."""
     if out:
@@ -71,4 +75,14 @@ def run_to_table(
         report=report,
         out=out,
         save=lambda result, path: write_table(result.table, path),
+        cluster=cluster,
     )
+
+
+def _on_cluster[Outcome](work: Callable[[], Outcome], address: str) -> Outcome:
+    logging.disable()  # Dask logs tracebacks for failures that we put in a sentence
+    try:
+        with on_cluster(address):
+            return work()
+    finally:
+        logging.disable(logging.NOTSET)

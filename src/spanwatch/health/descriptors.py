@@ -1,8 +1,11 @@
 """Turns picture files into numbers, on all cores. Only the numbers stay in memory."""
 
+import functools
 import hashlib
+import itertools
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,20 +17,31 @@ from spanwatch.errors import InputError
 from spanwatch.files import cache_folder
 from spanwatch.health import deep
 from spanwatch.health.settings import Recipe
-from spanwatch.learn.lbp import lbp_features
-from spanwatch.parallel import map_jobs
-from spanwatch.pictures import read_picture, read_thumbnail
+from spanwatch.parallel import cluster_in_use, map_jobs, stream_jobs
+from spanwatch.pictures import Copy, copy_of, read_picture, read_thumbnail
 from spanwatch.progress import announce
+lazy from spanwatch.learn.lbp import lbp_features
 
 _CACHE_VERSION = 1  # raise it with any change to a descriptor
 _MOST_CACHED = 300_000
-_BATCH = 64
+_PICTURES_A_JOB, _PICTURES_A_COMMIT = 8, 64
 _SMALLEST_SIDE = 16
 _BLACK, _LEAST_CONTRAST = 12, 8
 _COLOUR_CELLS, _CELL_PIXELS = 6, 8
 _NO_PICTURE = "no picture"
+_EMBEDDING = threading.Lock()  # PyTorch fills the cores by itself
 
 type _Found = dict[str, Reals]
+type _Outcome = _Found | str
+type _Picture = Path | Copy | str
+"""In both, text is the reason why there is none."""
+
+
+class _Unfinished(NamedTuple):
+    path: Path
+    keys: Mapping[str, str]
+    cached: _Found
+    wanted: Set[str]
 
 
 class Described(NamedTuple):
@@ -45,12 +59,8 @@ class Described(NamedTuple):
 def describe(paths: Sequence[Path | None], recipe: Recipe) -> Described:
     """Describe each row's picture. A bad one costs its own rows their picture, and no more."""
     distinct = [path for path in dict.fromkeys(paths) if path]
-    outcomes: dict[Path | None, _Found | str] = {None: _NO_PICTURE}
     with _cache() as cache:
-        for start in range(0, len(distinct), _BATCH):
-            announce("Reading pictures", start, len(distinct))
-            batch = distinct[start : start + _BATCH]
-            outcomes.update(zip(batch, _describe_batch(batch, recipe, cache), strict=True))
+        outcomes = {None: _NO_PICTURE, **dict(_described(distinct, recipe, cache))}
     rows = [outcomes[path] for path in paths]
     first = next((row for row in rows if isinstance(row, dict)), {})
     return Described(
@@ -74,54 +84,81 @@ def colour_features(thumbnail: Pixels) -> Reals:
     return np.concatenate([part.ravel() for part in parts])
 
 
-def _describe_batch(
+def _described(
     paths: Sequence[Path], recipe: Recipe, cache: sqlite3.Connection
-) -> list[_Found | str]:
-    settings = recipe.settings
-    variants = {"lbp": f"{settings.regions} {settings.patterns}", "deep": deep.model_name()}
-    keys = [
-        {
-            name: f"{_CACHE_VERSION} {digest} {name} {variants.get(name)}"
-            for name in recipe.descriptors
-        }
-        for digest in map_jobs(_digest, paths)
-    ]
-    cached = [_look_up(cache, each) for each in keys]
-    outcomes = map_jobs(lambda n: _completed(paths[n], cached[n], recipe), range(len(paths)))
-    found = [(n, each) for n, each in enumerate(outcomes) if isinstance(each, dict)]
-    if waiting := [each for _, each in found if "thumbnail" in each]:
-        vectors = deep.embed(np.array([each.pop("thumbnail") for each in waiting]))
+) -> Iterator[tuple[Path | None, _Outcome]]:
+    """Yield each file's outcome, from the cache as far as it goes."""
+    digests = map_jobs(_digest, paths, task="Finding pictures")
+    unfinished = []
+    for path, digest in zip(paths, digests, strict=True):
+        keys = _keys(digest, recipe)
+        cached = _look_up(cache, keys)
+        if wanted := keys.keys() - cached.keys():
+            unfinished.append(_Unfinished(path, keys, cached, wanted))
+        else:
+            yield path, cached
+    groups = list(itertools.batched(unfinished, _PICTURES_A_JOB, strict=False))
+    jobs = ([(_reachable(each.path), each.wanted) for each in group] for group in groups)
+    work = functools.partial(_describe_group, recipe, deep.model_name())
+    fresh = itertools.chain.from_iterable(stream_jobs(work, jobs, portable=True) if groups else ())
+    for number, batch in enumerate(
+        itertools.batched(zip(unfinished, fresh, strict=True), _PICTURES_A_COMMIT, strict=False)
+    ):
+        announce("Reading pictures", number * _PICTURES_A_COMMIT, len(unfinished))
+        _store(cache, batch)
+        for picture, found in batch:
+            yield picture.path, found if isinstance(found, str) else picture.cached | found
+
+
+def _reachable(path: Path) -> _Picture:
+    """Return the file, or its content if a cluster is to read it; or else the problem."""
+    try:
+        return copy_of(path) if cluster_in_use() else path
+    except InputError as error:
+        return _problem(error, path)
+
+
+def _describe_group(
+    recipe: Recipe, deep_model: str, pictures: Sequence[tuple[_Picture, Set[str]]]
+) -> list[_Outcome]:
+    outcomes = [_describe_one(picture, wanted, recipe) for picture, wanted in pictures]
+    if waiting := [each for each in outcomes if isinstance(each, dict) and "deep" in each]:
+        deep.require_extra()
+        if deep.model_name() != deep_model:
+            raise InputError(
+                f"A worker's picture model is {deep.model_name()}, not {deep_model}. Set"
+                " SPANWATCH_DEEP_MODEL alike on every machine."
+            )
+        with _EMBEDDING:
+            vectors = deep.embed(np.array([each["deep"] for each in waiting]))
         for each, vector in zip(waiting, vectors, strict=True):
             each["deep"] = vector
-    with suppress(sqlite3.Error), cache:
-        cache.executemany(
-            "REPLACE INTO descriptors VALUES (?, ?)",
-            [
-                (keys[n][name], each[name].tobytes())
-                for n, each in found
-                for name in each.keys() - cached[n].keys()
-            ],
-        )
     return outcomes
 
 
-def _completed(path: Path, cached: _Found, recipe: Recipe) -> _Found | str:
-    """Return the descriptors, with a `thumbnail` in place of a deep one; or else the problem."""
-    found, wanted = dict(cached), set(recipe.descriptors) - cached.keys()
+def _describe_one(picture: _Picture, wanted: Set[str], recipe: Recipe) -> _Outcome:
+    """Return the descriptors, with a thumbnail in place of a deep one; or else the problem."""
+    if isinstance(picture, str):
+        return picture
+    found: _Found = {}
     try:
         if "lbp" in wanted:
-            grey = read_picture(path)
+            grey = read_picture(picture)
             if problem := _unusable(grey):
                 return problem
             settings = recipe.settings
             found["lbp"] = lbp_features(grey, regions=settings.regions, patterns=settings.patterns)
         if "colour" in wanted:
-            found["colour"] = colour_features(read_thumbnail(path, _COLOUR_CELLS * _CELL_PIXELS))
+            found["colour"] = colour_features(read_thumbnail(picture, _COLOUR_CELLS * _CELL_PIXELS))
         if "deep" in wanted:
-            found["thumbnail"] = read_thumbnail(path, deep.SIDE) / 255
+            found["deep"] = read_thumbnail(picture, deep.SIDE) / 255
     except InputError as error:
-        return str(error).replace(str(path), path.name)
+        return _problem(error, picture)
     return {name: values.astype(np.float32) for name, values in found.items()}
+
+
+def _problem(error: InputError, picture: Path | Copy) -> str:
+    return str(error).replace(str(picture), picture.name)
 
 
 def _unusable(grey: Pixels) -> str | None:
@@ -141,6 +178,26 @@ def _digest(path: Path) -> str | None:
             with path.open("rb") as file:
                 return hashlib.file_digest(file, "sha256").hexdigest()
     return None
+
+
+def _keys(digest: str | None, recipe: Recipe) -> dict[str, str]:
+    settings = recipe.settings
+    variants = {"lbp": f"{settings.regions} {settings.patterns}", "deep": deep.model_name()}
+    return {
+        name: f"{_CACHE_VERSION} {digest} {name} {variants.get(name)}"
+        for name in recipe.descriptors
+    }
+
+
+def _store(cache: sqlite3.Connection, outcomes: Iterable[tuple[_Unfinished, _Outcome]]) -> None:
+    rows = [
+        (picture.keys[name], values.tobytes())
+        for picture, found in outcomes
+        if isinstance(found, dict)
+        for name, values in found.items()
+    ]
+    with suppress(sqlite3.Error), cache:
+        cache.executemany("REPLACE INTO descriptors VALUES (?, ?)", rows)
 
 
 def _look_up(cache: sqlite3.Connection, keys: Mapping[str, str]) -> _Found:

@@ -74,7 +74,7 @@ def compare_sampling(bench: Bench, subset: Subset, ways: Sequence[Sampling]) -> 
         scores = bench.test.scores(bench.fit(training, sampling)(test) > 0)
         return _run(*_class_sizes(training), sampling, [scores])
 
-    return map_jobs(run, ways, task="Comparing sampling")
+    return map_jobs(run, ways, task="Comparing sampling", portable=True)
 
 
 def _run_mixes(
@@ -96,7 +96,7 @@ def _run_mixes(
         scores = [bench.test.scores(bench.fit(training[rows])(test) > 0) for rows in samples]
         return _run(*mix, Sampling.NONE, scores)
 
-    return map_jobs(run, mixes, task=task)
+    return map_jobs(run, mixes, task=task, portable=True)
 
 
 def _run(galloping: int, quiet: int, sampling: Sampling, draws: list[dict[str, Floats]]) -> Run:

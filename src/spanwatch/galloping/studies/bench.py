@@ -126,7 +126,8 @@ class Bench:
             )
 
         new = [subset for subset in dict.fromkeys(subsets) if subset not in self.outcomes]
-        self.outcomes |= zip(new, map_jobs(attempt, new, task=task if new else None), strict=True)
+        outcomes = map_jobs(attempt, new, task=task if new else None, portable=True)
+        self.outcomes |= zip(new, outcomes, strict=True)
         return [self.outcomes[subset] for subset in subsets]
 
     def f1(self, subset: Iterable[str]) -> Floats:

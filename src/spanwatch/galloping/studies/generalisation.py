@@ -75,4 +75,4 @@ def _hold_out_each(
             scores["f1"] = Estimate(None, None)
         return HeldOutGroup(titles[group], len(test), int(test.positive.sum()), **scores)
 
-    return list(filter(None, map_jobs(hold_out, range(len(titles)), task=task)))
+    return list(filter(None, map_jobs(hold_out, range(len(titles)), task=task, portable=True)))
