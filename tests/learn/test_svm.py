@@ -18,6 +18,8 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from spanwatch.learn import GaussianSVC
+from spanwatch.learn.svm.kernel import KernelExpansion
+from spanwatch.learn.svm.swapping import swapped_decisions
 
 
 def kkt_gap(model, rows, labels):
@@ -142,7 +144,7 @@ from samples import blobs
 from spanwatch.learn import GaussianSVC
 rows, labels = blobs(1500)
 print(*GaussianSVC().fit(rows, labels).decision_function(rows))"""
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])} | environment
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | environment
     done = subprocess.run(
         [sys.executable, "-c", script], env=environment, capture_output=True, text=True
     )
@@ -169,3 +171,14 @@ def refuse(*_, **__): raise PermissionError
 tempfile.TemporaryFile = refuse"""
     ours, peer = fit_in_a_new_process(read_only, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="")
     assert ours == pytest.approx(peer, abs=0.01)
+
+
+@pytest.mark.parametrize("size", [1, 1e6], ids=["single precision", "double precision"])
+def test_swapping_groups_at_once_equals_swapping_each(size):
+    random = np.random.default_rng(0)
+    vectors, rows, stand_ins = (random.normal(size=(count, 5)) for count in (300, 70, 2))
+    expansion = KernelExpansion(vectors, size * random.normal(size=300), bias=0.5, gamma=0.2)
+    groups = np.arange(4)[:, None] == [2, 1, 2, 3, 1]
+    expected = [[expansion(np.where(group, each, rows)) for each in stand_ins] for group in groups]
+    found = swapped_decisions(expansion, rows, groups, stand_ins)
+    np.testing.assert_allclose(found, expected, atol=1e-4)

@@ -1,5 +1,8 @@
 """The steps around every command's one call: check the outputs, run, write, print."""
 
+import atexit
+import functools
+import gc
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -24,6 +27,9 @@ if TYPE_CHECKING:
         def table(self) -> pl.DataFrame: ...
 
 
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
 def run[Outcome: Result](
     work: Callable[[], Outcome],
     *,
@@ -36,6 +42,7 @@ def run[Outcome: Result](
     cluster: str | None = None,
 ) -> Outcome:
     """Do the work, and write nothing until all is ready. `out` may overwrite only `replaces`."""
+    _spare_the_collector()
     if out:
         check_output(out, others=inputs)
     if report:
@@ -77,6 +84,13 @@ def run_to_table(
         save=lambda result, path: write_table(result.table, path),
         cluster=cluster,
     )
+
+
+@functools.cache
+def _spare_the_collector() -> None:
+    """Imports leave many lasting objects, and searching them is a quarter of a short run."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
 
 
 def _on_cluster[Outcome](work: Callable[[], Outcome], address: str) -> Outcome:

@@ -30,6 +30,19 @@ class Scorer:
                 scores += weight * learner(rows)
         return scores
 
+    def swapped(self, matrix: Matrix, groups: Booleans, stand_ins: Matrix) -> Floats:
+        """Return the scores with each group of inputs taken from each stand-in."""
+        rows, stand_ins = matrix.take(self.columns, axis=1), stand_ins.take(self.columns, axis=1)
+        groups = groups.take(self.columns, axis=1)
+        scores = np.zeros((len(groups), len(stand_ins), len(rows)))
+        if self.svm is not None:
+            scores += self.svm_weight * self.svm.swapped(rows, groups, stand_ins)
+        if self.forest is not None:
+            for own, group in zip(scores, groups, strict=True):
+                swapped = np.where(group, stand_ins[:, None], rows).reshape(-1, rows.shape[1])
+                own += self.forest_weight * self.forest(swapped).reshape(own.shape)
+        return scores
+
 
 @dataclass(frozen=True)
 class Predictor:
@@ -55,9 +68,18 @@ class Classifier:
     def log_odds(self, matrix: Matrix, has_history: Booleans) -> Floats:
         """Return each row's calibrated log-odds."""
         log_odds = np.empty(len(matrix))
-        for predictor, rows in (self.main, has_history), (self.without_history, ~has_history):
-            if rows.any():
-                log_odds[rows] = predictor.calibration.log_odds(predictor.scorer(matrix[rows]))
+        for predictor, rows in self._shares(has_history):
+            log_odds[rows] = predictor.calibration.log_odds(predictor.scorer(matrix[rows]))
+        return log_odds
+
+    def swapped_log_odds(
+        self, matrix: Matrix, has_history: Booleans, groups: Booleans, stand_ins: Matrix
+    ) -> Floats:
+        """Return the log-odds as ``[group, stand-in, row]``. `groups` marks each input once."""
+        log_odds = np.empty((len(groups), len(stand_ins), len(matrix)))
+        for predictor, rows in self._shares(has_history):
+            scores = predictor.scorer.swapped(matrix[rows], groups, stand_ins)
+            log_odds[..., rows] = predictor.calibration.log_odds(scores)
         return log_odds
 
     def __call__(self, matrix: Matrix, has_history: Booleans) -> tuple[Floats, Booleans]:
@@ -65,3 +87,7 @@ class Classifier:
         exact = np.exp(-np.logaddexp(0, -self.log_odds(matrix, has_history)))
         probability = np.round(exact, _DECIMALS)
         return probability, probability >= self.threshold
+
+    def _shares(self, has_history: Booleans) -> list[tuple[Predictor, Booleans]]:
+        shares = (self.main, has_history), (self.without_history, ~has_history)
+        return [(predictor, rows) for predictor, rows in shares if rows.any()]

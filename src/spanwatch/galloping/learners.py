@@ -14,6 +14,7 @@ from spanwatch.galloping.recipe import Recipe
 from spanwatch.learn.forest import Forest
 from spanwatch.learn.scaling import Scaling
 from spanwatch.learn.svm.kernel import KernelExpansion
+from spanwatch.learn.svm.swapping import swapped_decisions
 lazy from spanwatch.learn.sampling import SMOTE, RandomUnderSampler
 lazy from spanwatch.learn.svm.solver import fit_svm
 
@@ -45,6 +46,12 @@ class Svm:
     def __call__(self, rows: Reals) -> Floats:
         """Return each row's margin."""
         return self.expansion(self.scaling(rows))
+
+    def swapped(self, rows: Reals, groups: Booleans, stand_ins: Reals) -> Floats:
+        """Return the margins with each group of inputs taken from each stand-in."""
+        return swapped_decisions(
+            self.expansion, self.scaling(rows), groups, self.scaling(stand_ins)
+        )
 
 
 class _Sample(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from spanwatch.arrays import Booleans, Floats, Integers
+from spanwatch.arrays import Booleans, Floats
 from spanwatch.galloping.classifier import Classifier
 from spanwatch.galloping.examples import Examples
 from spanwatch.galloping.inputs import Input, Matrix
@@ -19,7 +19,7 @@ from spanwatch.tables.records import kind_of
 _MOST_REASONS = 3
 _LEAST_SHARE_OF_TOP = 0.15
 _ROWS_TO_SHUFFLE = 8000
-_ROWS_PER_JOB = 4096
+_ROWS_PER_JOB = 2048
 _DERIVED_DRIVERS = frozendict(
     damp_cold="damp air below freezing",
     icing_rate_mm_h="ice from precipitation",
@@ -71,7 +71,7 @@ def rank_drivers(
     chances = unseen.weights / unseen.weights.sum()
     donors = unseen.matrix[np.random.default_rng(seed).choice(len(unseen), len(unseen), p=chances)]
 
-    def area(columns: Integers) -> float:
+    def area(columns: Booleans) -> float:
         matrix = unseen.matrix.copy()
         matrix[:, columns] = donors[:, columns]
         return pr_auc(
@@ -80,7 +80,7 @@ def rank_drivers(
 
     groups = _columns_by_driver(layout)
     whole, *areas = map_jobs(
-        area, [np.empty(0, np.int64), *groups.values()], task="Ranking drivers"
+        area, [np.zeros(len(layout), np.bool_), *groups.values()], task="Ranking drivers"
     )
     drivers = [Driver(spoken(name), whole - each) for name, each in zip(groups, areas, strict=True)]
     return sorted(drivers, key=lambda driver: -driver.pr_auc_lost)
@@ -96,20 +96,14 @@ def reasons_for_alarms(
 ) -> pl.Series:
     """Name, for each row, the drivers whose quiet values would lower its odds the most."""
     groups = _columns_by_driver(layout)
+    swaps = np.array([np.zeros(len(layout), np.bool_), *groups.values()])
 
     def drops(start: int) -> Floats:
-        rows, known = (
-            matrix[start : start + _ROWS_PER_JOB],
-            has_history[start : start + _ROWS_PER_JOB],
-        )
-        lost = np.tile(classifier.log_odds(rows, known), (len(groups), 1))
-        for own, columns in zip(lost, groups.values(), strict=True):
-            changed = rows.copy()
-            for quiet in typical.quiet:
-                changed[:, columns] = quiet[columns]
-                own -= classifier.log_odds(changed, known) / len(typical.quiet)
-            own[np.isnan(rows[:, columns]).all(axis=1)] = -np.inf
-        return lost
+        part = slice(start, start + _ROWS_PER_JOB)
+        swapped = classifier.swapped_log_odds(matrix[part], has_history[part], swaps, typical.quiet)
+        as_given, *lowered = swapped.mean(axis=1)
+        has_reading = swaps[1:] @ ~np.isnan(matrix[part]).T
+        return np.where(has_reading, as_given - lowered, -np.inf)
 
     lost = np.hstack(map_jobs(drops, range(0, len(matrix), _ROWS_PER_JOB), task="Finding reasons"))
     phrases = pl.concat([_phrases(name, readings.get(name), len(matrix)) for name in groups])
@@ -141,9 +135,9 @@ def _phrases(driver: str, values: Floats | None, rows: int) -> pl.Series:
     )
 
 
-def _columns_by_driver(layout: Sequence[Input]) -> dict[str, Integers]:
+def _columns_by_driver(layout: Sequence[Input]) -> dict[str, Booleans]:
     drivers = np.array([each.driver for each in layout], object)
-    return {driver: np.flatnonzero(drivers == driver) for driver in dict.fromkeys(drivers)}
+    return {driver: drivers == driver for driver in dict.fromkeys(drivers)}
 
 
 def _medians(rows: Matrix) -> Matrix:

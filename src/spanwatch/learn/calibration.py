@@ -64,7 +64,7 @@ class Calibration:
 
     def log_odds(self, scores: Floats) -> Floats:
         """Return the log-odds of the positive class."""
-        log_odds = np.full(len(scores), self.intercept)
+        log_odds = np.full(scores.shape, self.intercept)
         for slope, ramp in zip(self.slopes, _ramps(scores, self.bends), strict=True):
             log_odds += slope * ramp
         return log_odds

@@ -3,10 +3,25 @@
 import functools
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
 import numba
+from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
+
+
+class _QuickCache(FunctionCache):
+    """Loads machine code without first importing the whole compiler and SciPy, as Numba would.
+
+    That is most of a short command's time. Numba still imports them before it compiles anything.
+    """
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
 
 
 @functools.cache
@@ -21,10 +36,10 @@ def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     function.__qualname__ += "_" + _digest(
         Path(__file__).parent, Path(function.__code__.co_filename).parent
     )
-    try:
-        return cast(Function, numba.njit(nogil=True, cache=True, error_model="numpy")(function))
-    except RuntimeError:  # neither the install nor the user's cache folder can be written
-        return cast(Function, numba.njit(nogil=True, error_model="numpy")(function))
+    dispatcher: Any = numba.njit(nogil=True, error_model="numpy")(function)
+    with suppress(RuntimeError):  # neither the install nor the user's cache folder can be written
+        dispatcher._cache = _QuickCache(function)
+    return cast(Function, dispatcher)
 
 
 def step[Function: Callable[..., Any]](function: Function) -> Function:

@@ -42,9 +42,17 @@ def as_tiles(points: Reals) -> Reals:
 @step
 def squared_distances(tiles: Reals, tile: int, points: Reals, point: int) -> Lanes:
     """Return the squared distances from one point to the rows of one tile."""
+    return distances_over(tiles, tile, points, point, 0, points.shape[1])
+
+
+@step
+def distances_over(
+    tiles: Reals, tile: int, points: Reals, point: int, first: int, end: int
+) -> Lanes:
+    """Return the part of the squared distances that lies along a run of features."""
     features = points.shape[1]
     distances = filled(tiles, 0)
-    for feature in range(features):
+    for feature in range(first, end):
         offsets = load(tiles, (tile * features + feature) * WIDTH) - points[point, feature]
         distances = multiply_add(offsets, offsets, distances)
     return distances

@@ -1,15 +1,13 @@
 """When an iced span gallops, how fast and how far."""
 
-from typing import Any
-
 import numpy as np
-lazy from scipy.optimize import elementwise
 
 from spanwatch.arrays import Amounts, Floats
 from spanwatch.physics.cable import GRAVITY_M_S2
 
 WATCH_INDEX = 0.25
 WARNING_INDEX = 0.5
+_BISECTIONS = 50
 
 
 def galloping_index(*, radial_ice_mm: Amounts, normal_wind_m_s: Amounts) -> Floats:
@@ -78,12 +76,12 @@ def dead_end_frequency_hz(
     sag_ratio = mass_kg_m * GRAVITY_M_S2 * span_m / horizontal_tension_n
     irvine = sag_ratio**2 * stiffness_n / horizontal_tension_n / (1 + sag_ratio**2 / 8)
 
-    # tan x = x - 4x³/λ², times cos x so that the bracket holds no pole.
-    def mismatch(x: Any, *given: Any) -> Any:
-        return np.sin(x) - (x - 4 * x**3 / given[0]) * np.cos(x)
-
-    root = elementwise.find_root(mismatch, (np.pi / 2, 3 * np.pi / 2), args=(irvine,))
+    # tan x = x - 4x³/λ², times cos x so that the bracket from π/2 to 3π/2 holds no pole.
+    root = np.pi + 0 * irvine
+    for halvings in range(2, _BISECTIONS):  # importing a root finder would take far longer
+        mismatch = np.sin(root) - (root - 4 * root**3 / irvine) * np.cos(root)
+        root += np.sign(mismatch) * np.pi / 2**halvings
     taut = loop_frequency_hz(
         span_m=span_m, horizontal_tension_n=horizontal_tension_n, mass_kg_m=mass_kg_m
     )
-    return np.asarray(taut * 2 * root.x / np.pi)
+    return np.asarray(taut * 2 * root / np.pi)

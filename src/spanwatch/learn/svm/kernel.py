@@ -4,7 +4,9 @@ Points are centred and scaled so that the kernel is ``2 ** -|a - b|**2``.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -51,11 +53,11 @@ def add_kernel_sums(totals: Floats, tiles: Reals, sources: Reals, weights: Reals
         sweep_end = min(sweep + _SOURCES_PER_SWEEP, len(sources))
         for tile in range(len(tiles)):
             for first in range(sweep, sweep_end, _SOURCES_PER_FLUSH):
-                partial = filled(tiles, 0)
+                recent = filled(tiles, 0)
                 for source in range(first, min(first + _SOURCES_PER_FLUSH, sweep_end)):
                     values = kernel_values(tiles, tile, sources, source)
-                    partial = multiply_add(values, weights[source], partial)
-                store(totals, tile * WIDTH, load(totals, tile * WIDTH) + to_double(partial))
+                    recent = multiply_add(values, weights[source], recent)
+                store(totals, tile * WIDTH, load(totals, tile * WIDTH) + to_double(recent))
 
 
 def kernel_sums(targets: Reals, sources: Reals, weights: Floats) -> Floats:
@@ -94,15 +96,19 @@ class KernelExpansion:
             return np.full(len(rows), self.bias)
         if rows.shape[1:] != self.vectors.shape[1:]:
             raise ValueError(f"Expected {self.vectors.shape[1]} features, got {rows.shape[1]}.")
-        centre = self.vectors.mean(axis=0)
-        sources = kernel_units(self.vectors, centre, self.gamma, np.float32)
-        if single_precision_error(sources, self.coefficients) > 0.01:  # of a margin of 1
-            sources = kernel_units(self.vectors, centre, self.gamma, np.float64)
+        sources, in_units = self.sources()
         size = min(_ROWS_PER_JOB, max(_VALUES_PER_JOB // len(sources) // WIDTH, 16) * WIDTH)
 
         def decide(start: int) -> Floats:
-            targets = kernel_units(rows[start : start + size], centre, self.gamma, sources.dtype)
-            return kernel_sums(targets, sources, self.coefficients)
+            return kernel_sums(in_units(rows[start : start + size]), sources, self.coefficients)
 
         sums = map_jobs(decide, range(0, len(rows), size), threads=threads)
         return np.concatenate(sums) + self.bias
+
+    def sources(self) -> tuple[Reals, Callable[[Floats], Reals]]:
+        """Return the vectors in kernel units, as precise as needed, and the way to those units."""
+        in_units = partial(kernel_units, centre=self.vectors.mean(axis=0), gamma=self.gamma)
+        sources = in_units(self.vectors, dtype=np.float32)
+        if single_precision_error(sources, self.coefficients) > 0.01:  # of a margin of 1
+            sources = in_units(self.vectors, dtype=np.float64)
+        return sources, partial(in_units, dtype=sources.dtype)
