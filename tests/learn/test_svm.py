@@ -18,6 +18,7 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from spanwatch.learn import GaussianSVC
+from spanwatch.learn.svm import solver
 from spanwatch.learn.svm.kernel import KernelExpansion
 from spanwatch.learn.svm.swapping import swapped_decisions
 
@@ -65,6 +66,20 @@ def test_any_shape_closes_the_kkt_gap(rows, features, log_c, log_gamma, seed):
     points, labels = blobs(rows, features, seed)
     model = GaussianSVC(10**log_c, 10**log_gamma / features).fit(points, labels)
     assert kkt_gap(model, points, labels) < 2e-3
+
+
+@pytest.mark.parametrize(
+    ("C", "gamma", "rare_share"),
+    [(1, 0.25, 0.5), (0.001, 0.25, 0.15), (300, 0.25, 0.3), (10, 8, 0.5), (1, 0.25, 0.002)],
+)
+def test_a_start_from_a_sample_ends_at_the_same_solution(monkeypatch, C, gamma, rare_share):
+    monkeypatch.setattr(solver, "_ROWS_WORTH_A_GUESS", 1000)
+    rows, labels = blobs(4000)
+    labels[int(2 * rare_share * len(rows)) :] = 0
+    weights = np.random.default_rng(0).uniform(0.1, 5, len(rows))
+    assert kkt_gap(GaussianSVC(C, gamma).fit(rows, labels), rows, labels) < 2e-3
+    ours, peer = (kind(C=C, gamma=gamma).fit(rows, labels, weights) for kind in (GaussianSVC, SVC))
+    assert np.abs(ours.decision_function(rows) - peer.decision_function(rows)).max() < 0.05
 
 
 @needs_real_data

@@ -12,6 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from spanwatch.arrays import Floats, Integers
 from spanwatch.errors import TooFewRowsError
+from spanwatch.learn.compiling import compiled
 from spanwatch.learn.neighbours import nearest_neighbours
 
 type Seed = int | np.random.Generator | np.random.RandomState | None
@@ -28,7 +29,7 @@ class _Sampler(BaseEstimator):
         rows, labels = validate_data(self, X, y, dtype=np.float64)
         if labels.dtype.kind not in "biu":  # whole numbers are classes, and the check is slow
             check_classification_targets(labels)
-        self.classes_ = np.unique(labels)
+        self.classes_ = np.unique(labels, return_counts=True)[0]  # sorting beats hashing here
         if len(self.classes_) < 2:
             raise ValueError("Balancing needs two classes or more; got 1 class.")
         return rows, labels, [np.flatnonzero(labels == label) for label in self.classes_]
@@ -96,11 +97,17 @@ def _interpolate(rows: Floats, neighbours: int, random: np.random.Generator, out
     drawn = np.bincount(parents, minlength=len(rows)) > 0
     nearest = nearest_neighbours(rows, drawn, neighbours)
     partners = nearest.take(parents * neighbours + random.integers(neighbours, size=len(out)))
-    origins = rows.take(parents, axis=0)
-    rows.take(partners, axis=0, out=out, mode="clip")
-    out -= origins
-    out *= random.random((len(out), 1))
-    out += origins
+    _fill_between(out, rows, parents, partners, random.random(len(out)))
+
+
+@compiled
+def _fill_between(
+    out: Floats, rows: Floats, starts: Integers, ends: Integers, shares: Floats
+) -> None:
+    for new in range(len(out)):
+        start, end = rows[starts[new]], rows[ends[new]]
+        for feature in range(len(start)):
+            out[new, feature] = start[feature] + shares[new] * (end[feature] - start[feature])
 
 
 class RandomUnderSampler(_Sampler):

@@ -1,4 +1,4 @@
-"""Fits one two-class SVM: merge, solve with shrinking, and polish if rounding could matter."""
+"""Fits one two-class SVM: merge, guess, solve with shrinking, and polish if rounding matters."""
 
 from dataclasses import dataclass
 
@@ -27,6 +27,11 @@ from spanwatch.learn.tiles import aligned_zeros, as_tiles
 DEFAULT_TOLERANCE = 1e-3
 DEFAULT_MAX_STEPS = 50_000_000
 _FINEST_SINGLE_TOLERANCE = 1e-4
+_ROWS_WORTH_A_GUESS = 30_000
+_SAMPLE_STEP = 12
+_FEWEST_SAMPLED_OF_A_CLASS = 30
+_GUESS_TOLERANCE = 0.2
+_DOUBTFUL_SHARE = 0.5
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,8 @@ def fit_svm(
     points = kernel_units(rows, centre, gamma, np.float32)
     problem = _padded(points, np.zeros(len(rows)), lower, upper, labels)
     solver = _ShrinkingSolver(points, max_steps)
+    if len(rows) >= _ROWS_WORTH_A_GUESS:
+        solver.start_from_a_sample(problem)
     standing = solver.solve(problem, max(tolerance, _FINEST_SINGLE_TOLERANCE))
     coefficients = problem.coefficients[: len(rows)]
 
@@ -91,6 +98,21 @@ def _padded(points: Reals, *columns: Floats) -> DualProblem:
     return DualProblem(points, as_tiles(points), *padded)
 
 
+def _part(problem: DualProblem, rows: Integers, scale: float = 1) -> DualProblem:
+    return _padded(
+        problem.points.take(rows, axis=0),
+        problem.coefficients[rows],
+        scale * problem.lower[rows],
+        scale * problem.upper[rows],
+        problem.residuals[rows],
+    )
+
+
+def _sums(points: Reals, problem: DualProblem) -> Floats:
+    used = np.flatnonzero(problem.coefficients)
+    return kernel_sums(points, problem.points[used], problem.coefficients[used])
+
+
 def _bias(problem: DualProblem, standing: Standing) -> float:
     free = (problem.lower < problem.coefficients) & (problem.coefficients < problem.upper)
     if free.any():
@@ -117,20 +139,47 @@ class _ShrinkingSolver:
             if is_worth_shrinking(len(movable), count):
                 self._solve_part(problem, movable, tolerance)
 
+    def start_from_a_sample(self, problem: DualProblem) -> None:
+        """Move a new problem close to its solution, by solving a sample with wider bounds.
+
+        The rows that the sample's SVM judges worst start at their bounds. From zero, many rows
+        would enter and leave again, each time at the cost of a pass over all rows.
+        """
+        points = problem.points
+        labels = problem.residuals[: len(points)].copy()
+        sampled = np.arange(0, len(points), _SAMPLE_STEP)
+        if np.bincount(labels[sampled] > 0, minlength=2).min() < _FEWEST_SAMPLED_OF_A_CLASS:
+            return
+        sample = _part(problem, sampled, scale=_SAMPLE_STEP)
+        self.solve(sample, _GUESS_TOLERANCE)
+        margins, bounds = labels * _sums(points, sample), problem.upper - problem.lower
+        total = min(
+            np.abs(sample.coefficients).sum() / 2, problem.upper.sum(), -problem.lower.sum()
+        )
+        doubtful = np.empty(len(points), np.bool_)
+        for label in 1, -1:  # both classes get the same total, as the dual demands
+            rows = np.flatnonzero(labels == label)
+            rows = rows[np.argsort(margins[rows])]
+            left = total - (bounds[rows].cumsum() - bounds[rows])
+            problem.coefficients[rows] = label * np.clip(left, 0, bounds[rows])
+            doubtful[rows] = np.abs(left) <= _DOUBTFUL_SHARE * total + bounds[rows]
+        inside, outside = np.flatnonzero(doubtful), np.flatnonzero(~doubtful)
+        problem.residuals[inside] -= _sums(points[inside], problem)
+        self._solve_only(problem, inside, _GUESS_TOLERANCE)
+        problem.residuals[outside] -= _sums(points[outside], problem)
+
     def _solve_part(self, problem: DualProblem, movable: Booleans, tolerance: float) -> None:
         inside, outside = np.flatnonzero(movable), np.flatnonzero(~movable)
-        before = problem.coefficients[inside]
-        part = _padded(
-            problem.points.take(inside, axis=0),
-            before,
-            problem.lower[inside],
-            problem.upper[inside],
-            problem.residuals[inside],
-        )
-        self.solve(part, tolerance)
-        problem.coefficients[inside] = after = part.coefficients[: len(inside)]
-        problem.residuals[inside] = part.residuals[: len(inside)]
-        moved = np.flatnonzero(after != before)
+        changes = self._solve_only(problem, inside, tolerance)
+        moved = np.flatnonzero(changes)
         problem.residuals[outside] -= kernel_sums(
-            problem.points.take(outside, axis=0), part.points[moved], (after - before)[moved]
+            problem.points.take(outside, axis=0), problem.points[inside[moved]], changes[moved]
         )
+
+    def _solve_only(self, problem: DualProblem, rows: Integers, tolerance: float) -> Floats:
+        """Return the changes of these rows' coefficients. The others' residuals are left stale."""
+        part, before = _part(problem, rows), problem.coefficients[rows]
+        self.solve(part, tolerance)
+        problem.coefficients[rows] = after = part.coefficients[: len(rows)]
+        problem.residuals[rows] = part.residuals[: len(rows)]
+        return after - before
