@@ -9,13 +9,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import polars as pl
-from sklearn.preprocessing import scale
+# Lazy, since a child process's peak memory starts from that of its parent.
+lazy import numpy as np
+lazy import polars as pl
+lazy from sklearn.preprocessing import scale
 
-from spanwatch.arrays import Booleans, Floats
-from spanwatch.learn import SMOTE
-from spanwatch.simulation import simulate_galloping
+lazy from spanwatch.arrays import Booleans, Floats
+lazy from spanwatch.learn import SMOTE
+lazy from spanwatch.simulation import simulate_galloping
 
 HERE = Path(__file__).parent
 DATA = Path(os.environ.get("SPANWATCH_DATA", HERE.parents[1] / "shared" / "data"))
