@@ -11,21 +11,27 @@ from samples import cold_and_windy
 TRAIN = ("galloping", "train", "rows.csv", "--method", "paper", "--out", "model")
 
 
+def run_afresh(*arguments, cwd=None):
+    """Return what a command prints in a process of its own, and the modules that it imports."""
+    command = sys.executable, "-X", "importtime", "-m", "spanwatch", *arguments
+    done = subprocess.run(command, capture_output=True, text=True, check=True, cwd=cwd)
+    return done.stdout, {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
+
+
 def test_help_imports_nothing_heavy():
-    command = [
-        sys.executable,
-        "-X",
-        "importtime",
-        "-m",
-        "spanwatch",
-        "galloping",
-        "train",
-        "--help",
-    ]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
-    assert "--timezone" in done.stdout
+    printed, imported = run_afresh("galloping", "train", "--help")
+    assert "--timezone" in printed
     assert not imported & {"numpy", "polars", "numba", "sklearn", "matplotlib"}
+
+
+def test_scoring_a_few_rows_imports_neither_a_learner_nor_a_compiler(training, winter, tmp_path):
+    training.model.save(tmp_path / "model")
+    winter[:24].write_csv(tmp_path / "rows.csv")
+    command = "galloping", "predict", "model", "rows.csv", "--out", "out.csv"
+    run_afresh(*command, cwd=tmp_path)  # it may have to compile
+    _, imported = run_afresh(*command, cwd=tmp_path)
+    assert pl.read_csv(tmp_path / "out.csv").height == 24
+    assert not imported & {"sklearn", "lightgbm", "matplotlib", "scipy.linalg", "numba.np.linalg"}
 
 
 def test_the_demo_prints_commands_that_make_its_files_and_keeps_edits(spanwatch, monkeypatch):

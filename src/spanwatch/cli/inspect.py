@@ -2,20 +2,13 @@
 
 from typing import Any
 
-from spanwatch.cli.options import AsJson, Files, OptionalTableOut, Report, reads_tables
+from spanwatch.cli.options import Files, OptionalTableOut, Output, reads_tables, shows_result
 from spanwatch.cli.running import run_to_table
 lazy from spanwatch.tables.inspection import inspect_table
 
 
+@shows_result
 @reads_tables
-def inspect(
-    files: Files,
-    options: Any,
-    out: OptionalTableOut = None,
-    as_json: AsJson = False,
-    report: Report = None,
-) -> None:
+def inspect(files: Files, options: Any, output: Output, out: OptionalTableOut = None) -> None:
     """Show what was understood of a table; --out saves it in the vocabulary."""
-    run_to_table(
-        lambda: inspect_table(files, options), inputs=files, as_json=as_json, report=report, out=out
-    )
+    run_to_table(lambda: inspect_table(files, options), inputs=files, output=output, out=out)

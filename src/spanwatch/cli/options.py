@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
 from typer import Argument, Option
 
@@ -13,18 +13,19 @@ from spanwatch.errors import InputError
 lazy from spanwatch.line.options import LineOptions
 lazy from spanwatch.tables.options import ReadOptions
 
+SPLIT_HELP = "What is held out; by default the first that the table allows."
+
 Files = Annotated[
     list[Path],
-    Argument(metavar="FILE...", help="A table, or several to read as one.", show_default=False),
+    Argument(metavar="FILE", help="A table, or several to read as one.", show_default=False),
 ]
 _TABLE_OUT = Option(metavar="TABLE", help="A .csv, .parquet or .xlsx to write.")
 TableOut = Annotated[Path, _TABLE_OUT]
 OptionalTableOut = Annotated[Path | None, _TABLE_OUT]
 AsJson = Annotated[bool, Option("--json", help="Print the result for a program.")]
-Report = Annotated[
-    Path | None, Option(metavar="PAGE.html", help="Write one page that opens offline.")
+Seed = Annotated[
+    int, Option(min=0, metavar="N", help="The same input and seed give the same result.")
 ]
-Seed = Annotated[int, Option(min=0, help="The same input and seed give the same result.")]
 Conductors = Annotated[Path | None, Option(metavar="FILE", help="A table of your own conductors.")]
 Zeros = Annotated[
     Path | None, Option(metavar="FILE", help="Keep the load cells' zeros here from run to run.")
@@ -32,20 +33,47 @@ Zeros = Annotated[
 Levels = Annotated[
     str | None, Option(metavar="A,B,C,D,E,F", help="The health at which levels 1 to 6 begin.")
 ]
+Settings = Annotated[
+    list[str] | None,
+    Option(
+        "--set", metavar="NAME=VALUE", help="Fix one of the method's settings; repeat for more."
+    ),
+]
 Cluster = Annotated[
     str | None,
     Option(metavar="ADDRESS", help="Send the heavy work, with its data, to this Dask scheduler."),
 ]
+BaseUrl = Annotated[
+    str | None, Option(metavar="URL", help="Another server that offers the same weather service.")
+]
 ModelIn = Annotated[Path, Argument(metavar="MODEL", help="A model file.", show_default=False)]
 ModelOut = Annotated[Path, Option(metavar="MODEL", help="The model file to write.")]
 
-type Command = Callable[..., None]
+type Command = Callable[..., Any]
+type Keywords = dict[str, Any]
 
 
 class Units(StrEnum):
     """Systems of units for columns that state none."""
 
     SI = "si"
+
+
+class Output(NamedTuple):
+    """How a result is shown."""
+
+    as_json: bool
+    report: Path | None
+
+
+def output_options(
+    as_json: AsJson = False,
+    report: Annotated[
+        Path | None, Option(metavar="PAGE.html", help="Write one page that opens offline.")
+    ] = None,
+) -> Output:
+    """Gather the options that say how to show a result."""
+    return Output(as_json, report)
 
 
 def pairs(given: list[str] | None, option: str, shape: str) -> dict[str, str]:
@@ -69,7 +97,11 @@ def read_options(
     ] = None,
     units: Annotated[
         Units | None,
-        Option(case_sensitive=False, help="°C, m/s, mm and N for columns that state no unit."),
+        Option(
+            case_sensitive=False,
+            metavar="si",
+            help="°C, m/s, mm and N for columns that state no unit.",
+        ),
     ] = None,
     timezone: Annotated[
         str | None, Option(metavar="ZONE", help="The zone of stamps that have none.")
@@ -121,7 +153,7 @@ def line_options(
     ] = None,
     fill: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN=VALUE", help="Likewise for any other column of the line."),
+        Option(metavar="COLUMN=VALUE", help="Any other value for towers that give none."),
     ] = None,
     conductors: Conductors = None,
     line_sheet: Annotated[
@@ -136,7 +168,7 @@ def line_options(
     return LineOptions(fill=values, conductors=conductors, sheet=line_sheet)
 
 
-def _sharing(gather: Callable[..., Any], name: str) -> Callable[[Command], Command]:
+def sharing(gather: Callable[..., Any], name: str) -> Callable[[Command], Command]:
     """Return a decorator that gives a command all of `gather`'s options, together under `name`."""
 
     def decorate(command: Command) -> Command:
@@ -144,9 +176,9 @@ def _sharing(gather: Callable[..., Any], name: str) -> Callable[[Command], Comma
         own = [each for each in inspect.signature(command).parameters.values() if each.name != name]
 
         @functools.wraps(command)
-        def with_options(**given: Any) -> None:
+        def with_options(**given: Any) -> Any:
             gathered = gather(**{each: given.pop(each) for each in shared})
-            command(**given, **{name: gathered})
+            return command(**given, **{name: gathered})
 
         parameters = [each.replace(kind=each.KEYWORD_ONLY) for each in (*own, *shared.values())]
         with_options.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
@@ -156,5 +188,6 @@ def _sharing(gather: Callable[..., Any], name: str) -> Callable[[Command], Comma
     return decorate
 
 
-reads_tables = _sharing(read_options, "options")
-reads_lines = _sharing(line_options, "line_options")
+shows_result = sharing(output_options, "output")
+reads_tables = sharing(read_options, "options")
+reads_lines = sharing(line_options, "line_options")

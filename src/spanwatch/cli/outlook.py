@@ -8,17 +8,18 @@ from typer import Argument, Exit, Option, Typer
 
 from spanwatch import line, outlook
 from spanwatch.cli.options import (
-    AsJson,
+    BaseUrl,
     Cluster,
     Conductors,
     Files,
     Levels,
     OptionalTableOut,
-    Report,
+    Output,
     TableOut,
     Zeros,
     reads_lines,
     reads_tables,
+    shows_result,
 )
 from spanwatch.cli.running import run, run_to_table
 from spanwatch.errors import InputError
@@ -30,14 +31,17 @@ app = Typer()
 
 
 @app.command("outlook")
+@shows_result
 @reads_tables
 @reads_lines
 def outlook_command(
-    line_file: Annotated[Path, Argument(metavar="LINE", help="A tower list, or GeoJSON.")],
+    line_file: Annotated[Path, Argument(metavar="LINE", help="A tower list or GeoJSON.")],
     options: Any,
+    output: Output,
     line_options: Any,
     weather: Annotated[
-        list[Path] | None, Argument(metavar="[WEATHER]...", help="Weather tables.")
+        list[Path] | None,
+        Argument(metavar="WEATHER", help="A weather table, or several to read as one."),
     ] = None,
     fetch: Annotated[bool, Option("--fetch", help="Get Open-Meteo's forecast instead.")] = False,
     out: Annotated[
@@ -68,16 +72,12 @@ def outlook_command(
     ] = None,
     levels: Levels = None,
     max_distance_km: Annotated[
-        float, Option(help="The farthest that a span may be from its weather.")
+        float, Option(metavar="KM", help="The farthest that a span may be from its weather.")
     ] = 50,
     lapse: Annotated[bool, Option(help="Cool the air with a span's altitude.")] = True,
     now: Annotated[str | None, Option(metavar="TIME", help="Run as if it were this time.")] = None,
-    base_url: Annotated[
-        str | None, Option(metavar="URL", help="Another server for --fetch.")
-    ] = None,
+    base_url: BaseUrl = None,
     cluster: Cluster = None,
-    as_json: AsJson = False,
-    report: Report = None,
 ) -> None:
     """Work out ice, tension, galloping and an action for every span and hour."""
     inputs = (line_file, *(weather or ()), readings, model, events, line_options.conductors)
@@ -107,8 +107,7 @@ def outlook_command(
             options=options,
         ),
         inputs=(*inputs, *kept),
-        as_json=as_json,
-        report=report,
+        output=output,
         cluster=cluster,
         out=out,
     )
@@ -116,33 +115,26 @@ def outlook_command(
 
 
 @app.command()
+@shows_result
 @reads_tables
-def ice(
-    files: Files, out: TableOut, options: Any, as_json: AsJson = False, report: Report = None
-) -> None:
+def ice(files: Files, out: TableOut, options: Any, output: Output) -> None:
     """Add the flat and radial ice to each row of a station's weather."""
     run_to_table(
         lambda: outlook.station_ice(files, options=options),
         inputs=files,
-        as_json=as_json,
-        report=report,
+        output=output,
         out=out,
     )
 
 
 @app.command()
-def conductors(
-    conductors: Conductors = None,
-    out: OptionalTableOut = None,
-    as_json: AsJson = False,
-    report: Report = None,
-) -> None:
+@shows_result
+def conductors(output: Output, conductors: Conductors = None, out: OptionalTableOut = None) -> None:
     """List the conductors that a line can name."""
     run_to_table(
         lambda: line.list_conductors(conductors),
         inputs=(conductors,),
-        as_json=as_json,
-        report=report,
+        output=output,
         out=out,
     )
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 lazy import logging
 
+from spanwatch.cli.options import Output
 from spanwatch.files import check_output, write_text
 from spanwatch.progress import announce
 lazy from spanwatch.cli.terminal import print_blocks, progress_bar
@@ -34,8 +35,7 @@ def run[Outcome: Result](
     work: Callable[[], Outcome],
     *,
     inputs: Sequence[Path | None],
-    as_json: bool,
-    report: Path | None,
+    output: Output,
     out: Path | None = None,
     save: Callable[[Outcome, Path], None] | None = None,
     replaces: Path | None = None,
@@ -43,6 +43,7 @@ def run[Outcome: Result](
 ) -> Outcome:
     """Do the work, and write nothing until all is ready. `out` may overwrite only `replaces`."""
     _spare_the_collector()
+    as_json, report = output
     if out:
         check_output(out, others=inputs)
     if report:
@@ -67,8 +68,7 @@ def run_to_table(
     work: Callable[[], WithTable],
     *,
     inputs: Sequence[Path | None],
-    as_json: bool,
-    report: Path | None,
+    output: Output,
     out: Path | None,
     cluster: str | None = None,
 ) -> None:
@@ -78,8 +78,7 @@ def run_to_table(
     run(
         work,
         inputs=inputs,
-        as_json=as_json,
-        report=report,
+        output=output,
         out=out,
         save=lambda result, path: write_table(result.table, path),
         cluster=cluster,

@@ -20,7 +20,7 @@ app = Typer(no_args_is_help=True, help="Make up records from the physics, to try
 @app.command()
 def galloping(
     out: TableOut,
-    rows: Annotated[int, Option(help="How many rows to make.")] = PAPER_ROWS,
+    rows: Annotated[int, Option(metavar="N", help="How many rows to make.")] = PAPER_ROWS,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -43,12 +43,14 @@ def galloping(
 
 @app.command()
 def line(
-    out: Annotated[Path, Option(metavar="DIR", help="The folder for its three files.")],
-    rows: Annotated[int, Option(help="How many towers to make.")] = LINE_TOWERS,
+    out: Annotated[Path, Option(metavar="DIR", help="The folder for its files.")],
+    rows: Annotated[int, Option(metavar="N", help="How many towers to make.")] = LINE_TOWERS,
     seed: Seed = 0,
     start: Annotated[
         datetime | None,
-        Option(formats=["%Y-%m-%d"], help="The forecast's first day, if not today."),
+        Option(
+            formats=["%Y-%m-%d"], metavar="DATE", help="The forecast's first day, if not today."
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -62,8 +64,10 @@ def line(
 
 @app.command()
 def health(
-    out: Annotated[Path, Option(metavar="DIR", help="The folder, or the name of the table.")],
-    rows: Annotated[int, Option(help="How many samples to make.")] = PAPER_SAMPLES,
+    out: Annotated[
+        Path, Option(metavar="DIR", help="The folder for its files, or the name of its table.")
+    ],
+    rows: Annotated[int, Option(metavar="N", help="How many samples to make.")] = PAPER_SAMPLES,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:

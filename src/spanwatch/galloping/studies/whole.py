@@ -4,19 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
-from spanwatch.errors import InputError
 from spanwatch.galloping.choices import Method, Sampling
 from spanwatch.galloping.holdout import site_codes
 from spanwatch.galloping.labelled import TableSummary
 from spanwatch.galloping.labelling import LabelSource
 from spanwatch.galloping.preparation import prepare
-from spanwatch.galloping.recipe import make_recipe
+from spanwatch.galloping.recipe import Settings, make_recipe
 from spanwatch.galloping.studies import balance, generalisation, shapes, subsets
 from spanwatch.galloping.studies.bench import Bench
 from spanwatch.galloping.studies.claims import Claim, judge_claims
 from spanwatch.galloping.studies.subsets import Spare, StandIn, SubsetScore
 from spanwatch.tables.options import ReadOptions
 from spanwatch.tables.read import TableSource
+from spanwatch.tables.settings import read_settings
 
 _SETTINGS = ("C", "gamma", "tol", "max_iter", "svm_rows", "k_neighbors", "test_share")
 
@@ -85,13 +85,7 @@ def study(
     options: ReadOptions | None = None,
 ) -> Study:
     """Repeat paper 1's experiments on a labelled table. The arguments are those of `train`."""
-    known = [name.lower() for name in _SETTINGS]
-    if idle := [
-        name for name in settings or {} if name.strip().lower().replace("-", "_") not in known
-    ]:
-        raise InputError(
-            f'--set: a study has no setting "{idle[0]}". It has {", ".join(_SETTINGS)}.'
-        )
+    read_settings(Settings, settings or {}, _SETTINGS, "a study")
     recipe = make_recipe(Method.SVM, Sampling.NONE, settings, seed, horizon)
     prepared = prepare(
         source, LabelSource(label, positive, events), features, split, recipe, options
