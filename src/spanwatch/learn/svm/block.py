@@ -17,13 +17,13 @@ from spanwatch.learn.lanes import (
     Lanes,
     filled,
     greatest,
+    half_to_the,
     load,
     multiply_add,
     store,
     where_greater,
 )
-from spanwatch.learn.svm.kernel import kernel_values
-from spanwatch.learn.tiles import aligned_zeros
+from spanwatch.learn.tiles import aligned_zeros, squared_distances
 
 BLOCK_SIZE = 512
 _LEAST_CURVATURE = 1e-12  # two rows at one place have none
@@ -82,8 +82,8 @@ def _compute_kernel_row(block: Block, size: int, place: int) -> None:
     if not block.kernel_known[place]:
         block.kernel_known[place] = True
         for start in range(0, size, WIDTH):
-            values = kernel_values(block.tiles, start // WIDTH, block.points, place)
-            store(block.kernel, place * BLOCK_SIZE + start, values)
+            distances = squared_distances(block.tiles, start // WIDTH, block.points, place)
+            store(block.kernel, place * BLOCK_SIZE + start, half_to_the(distances))
 
 
 @step

@@ -12,10 +12,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from spanwatch.arrays import Floats, Reals
-from spanwatch.learn.compiling import compiled, step
+from spanwatch.learn.compiling import compiled
 from spanwatch.learn.lanes import (
     WIDTH,
-    Lanes,
     filled,
     half_to_the,
     load,
@@ -23,7 +22,7 @@ from spanwatch.learn.lanes import (
     store,
     to_double,
 )
-from spanwatch.learn.tiles import as_tiles, squared_distances
+from spanwatch.learn.tiles import aligned_zeros, as_tiles, squared_distances
 from spanwatch.parallel import map_jobs
 
 _SOURCES_PER_FLUSH = 32  # single-precision sums drift if they run longer
@@ -40,23 +39,32 @@ def kernel_units(rows: Floats, centre: Floats, gamma: float, dtype: DTypeLike) -
     return points
 
 
-@step
-def kernel_values(tiles: Reals, tile: int, sources: Reals, source: int) -> Lanes:
-    """Return the kernel between one source and the rows of one tile."""
-    return half_to_the(squared_distances(tiles, tile, sources, source))
+def room_for_distances(dtype: DTypeLike) -> Reals:
+    """Allocate the room that `add_kernel_sums` works in."""
+    return aligned_zeros((_SOURCES_PER_FLUSH, WIDTH), dtype)
 
 
 @compiled
-def add_kernel_sums(totals: Floats, tiles: Reals, sources: Reals, weights: Reals) -> None:
+def add_kernel_sums(
+    totals: Floats, tiles: Reals, sources: Reals, weights: Reals, distances: Reals
+) -> None:
     """Add ``sum(weight * kernel(target, source))`` to each target's total."""
     for sweep in range(0, len(sources), _SOURCES_PER_SWEEP):
         sweep_end = min(sweep + _SOURCES_PER_SWEEP, len(sources))
         for tile in range(len(tiles)):
             for first in range(sweep, sweep_end, _SOURCES_PER_FLUSH):
+                count = min(_SOURCES_PER_FLUSH, sweep_end - first)
+                # Two short loops keep their values in registers, where one long loop cannot.
+                for each in range(count):
+                    store(
+                        distances,
+                        each * WIDTH,
+                        squared_distances(tiles, tile, sources, first + each),
+                    )
                 recent = filled(tiles, 0)
-                for source in range(first, min(first + _SOURCES_PER_FLUSH, sweep_end)):
-                    values = kernel_values(tiles, tile, sources, source)
-                    recent = multiply_add(values, weights[source], recent)
+                for each in range(count):
+                    values = half_to_the(load(distances, each * WIDTH))
+                    recent = multiply_add(values, weights[first + each], recent)
                 store(totals, tile * WIDTH, load(totals, tile * WIDTH) + to_double(recent))
 
 
@@ -64,7 +72,8 @@ def kernel_sums(targets: Reals, sources: Reals, weights: Floats) -> Floats:
     """Return ``sum(weight * kernel(target, source))`` for each target, both in kernel units."""
     tiles = as_tiles(targets)
     totals = np.zeros(len(tiles) * WIDTH)
-    add_kernel_sums(totals, tiles, sources, weights.astype(sources.dtype))
+    room = room_for_distances(sources.dtype)
+    add_kernel_sums(totals, tiles, sources, weights.astype(sources.dtype), room)
     return totals[: len(targets)]
 
 

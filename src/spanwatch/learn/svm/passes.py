@@ -8,7 +8,7 @@ from spanwatch.arrays import Booleans, Floats, Integers, Reals
 from spanwatch.learn.compiling import compiled, step
 from spanwatch.learn.lanes import WIDTH, filled, greatest, load, store, where_greater
 from spanwatch.learn.svm.block import BLOCK_SIZE, Block, optimise_block, update_bars
-from spanwatch.learn.svm.kernel import add_kernel_sums
+from spanwatch.learn.svm.kernel import add_kernel_sums, room_for_distances
 
 _BUCKETS = 2 * WIDTH
 _BLOCK_GAP_SHARE = 0.1  # solving a block further is wasted: the other rows will disturb it
@@ -42,6 +42,7 @@ class Scratch(NamedTuple):
     violators: Violators
     last_rows: Integers
     changes: Reals
+    distances: Reals
     admitted: Booleans
     movable: Booleans
 
@@ -52,6 +53,7 @@ def make_scratch(points: Reals) -> Scratch:
         violators=Violators(*np.zeros((4, _BUCKETS))),
         last_rows=np.zeros(BLOCK_SIZE, np.int64),
         changes=np.zeros(BLOCK_SIZE, points.dtype),
+        distances=room_for_distances(points.dtype),
         admitted=np.zeros(len(points), np.bool_),
         movable=np.zeros(len(points), np.bool_),
     )
@@ -195,5 +197,11 @@ def run_passes(
         block_tolerance = max(tolerance / 2, _BLOCK_GAP_SHARE * (highest - lowest))
         steps += max(1, optimise_block(block, size, block_tolerance, steps_left - steps))
         moved = _collect_changes(problem, block, size, scratch.changes)
-        add_kernel_sums(problem.residuals, problem.tiles, block.points[:moved], scratch.changes)
+        add_kernel_sums(
+            problem.residuals,
+            problem.tiles,
+            block.points[:moved],
+            scratch.changes,
+            scratch.distances,
+        )
         passes += 1
