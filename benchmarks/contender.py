@@ -18,12 +18,12 @@ _MOST_RUNS = 25
 
 
 def best_time(work):
-    """Return the best of as many runs as fit in a few seconds, the same rule for all."""
+    """Return the least processor time of as many runs as fit in a few seconds."""
     times = []
     while sum(times) < _SECONDS_TO_SPEND and len(times) < _MOST_RUNS:
-        start = time.perf_counter()
+        start = time.process_time()
         result = work()
-        times.append(time.perf_counter() - start)
+        times.append(time.process_time() - start)
     return min(times), result
 
 

@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ _MAXRSS_A_GB = 1e9 if sys.platform == "darwin" else 1e6
 
 class Run(NamedTuple):
     seconds: float
+    processor_s: float
     peak_gb: float
     output: bytes
 
@@ -53,45 +55,44 @@ def run(folder: Path, *arguments: object, **environment: str) -> Run:
         seconds = time.perf_counter() - start
     if process.returncode:
         raise SystemExit(f"This failed: {' '.join(map(str, arguments))}")
-    return Run(seconds, usage.ru_maxrss / _MAXRSS_A_GB, output)
+    return Run(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / _MAXRSS_A_GB, output)
 
 
-def time_feature(root: Path, name: str, size: str, first: bool) -> None:
-    feature, folder = FEATURES[name], root / size
-    rows = ROWS[feature.counted_in][SIZES.index(size)] if feature.counted_in else 0
-    command = "-m", "spanwatch", *feature.command.format(rows=rows).split()
-    uncompiled = ""
-    if first:  # compiling takes the same at any size
+def as_command(folder: Path, name: str, rows: int) -> list[str]:
+    command = "-m", "spanwatch", *FEATURES[name].command.format(rows=rows).split()
+    first_ever = ""
+    if folder.name == SIZES[0]:  # compiling takes the same at any size
         with tempfile.TemporaryDirectory() as empty:
-            uncompiled = _shown(run(folder, *command, NUMBA_CACHE_DIR=empty).seconds)
-        run(folder, *command)
+            first_ever = _shown(run(folder, *command, NUMBA_CACHE_DIR=empty).seconds)
     runs: list[Run] = []
     while sum(each.seconds for each in runs) < _SECONDS_FOR_REPEATS:
         runs.append(run(folder, *command))
+    best = min(runs)
+    return [first_ever, _shown(best.seconds), _shown(best.processor_s), f"{best.peak_gb:.2f}"]
+
+
+def as_call(folder: Path, name: str, rows: int) -> list[str]:
     called = run(folder, HERE / "features.py", name, rows)
     cold, warm, *_ = *map(_shown, json.loads(called.output)), ""
-    print_row(
-        f"`{name}`",
-        f"{rows:,} {feature.counted_in.split()[-1]}" if rows else "",
-        uncompiled,
-        _shown(min(runs).seconds),
-        f"{min(runs).peak_gb:.2f}",
-        cold,
-        warm,
-        f"{called.peak_gb:.2f}",
-    )
+    return [cold, warm, f"{called.peak_gb:.2f}"]
 
 
-def time_features(root: Path, names: list[str], sizes: list[str], seed: int) -> None:
-    run(root, HERE / "inputs.py", root, seed, *sizes)
-    print_row(
-        *("Feature", "Simulated input", "First command ever, s", "Command, s", "Peak GB"),
-        *("First call, s", "Next call, s", "Peak GB"),
-        header=True,
-    )
+INTERFACES = {
+    "command": (as_command, ("First command ever, s", "Command, s", "Processor, s", "Peak GB")),
+    "python": (as_call, ("First call, s", "Next call, s", "Peak GB")),
+}
+
+
+def time_features(root: Path, names: list[str], asked: argparse.Namespace) -> None:
+    run(root, HERE / "inputs.py", root, asked.seed, *asked.sizes)
+    timers, headers = zip(*(INTERFACES[each] for each in asked.interfaces), strict=True)
+    print_row("Feature", "Simulated input", *chain(*headers), header=True)
     for name in names:
-        for size in sizes if FEATURES[name].counted_in else sizes[:1]:
-            time_feature(root, name, size, first=size == SIZES[0])
+        unit = FEATURES[name].counted_in
+        for size in asked.sizes if unit else asked.sizes[:1]:
+            rows = ROWS[unit][SIZES.index(size)] if unit else 0
+            cells = (timer(root / size, name, rows) for timer in timers)
+            print_row(f"`{name}`", f"{rows:,} {unit.split()[-1]}" if unit else "", *chain(*cells))
 
 
 def _shown(seconds: float) -> str:
@@ -103,6 +104,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", choices=[*FEATURES, "features", *scripts])
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
+    parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     parser.add_argument("--seed", type=int, default=4096, help="of the simulated inputs")
     parser.add_argument("--inputs", type=Path, help="a folder that keeps them for the next run")
     asked = parser.parse_args()
@@ -111,7 +113,7 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as temporary:
             root = Path(asked.inputs or temporary, str(asked.seed)).resolve()
             root.mkdir(parents=True, exist_ok=True)
-            time_features(root, names, asked.sizes, asked.seed)
+            time_features(root, names, asked)
     failed = []
     for name in (name for name in scripts if name in parts):
         print(f"\n{name}.py\n", flush=True)

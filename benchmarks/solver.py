@@ -1,5 +1,6 @@
 """GaussianSVC and SMOTE beside their peers on one core, then on two threads against one."""
 
+import sys
 from functools import partial
 
 from common import is_at_hand, on_one_core, print_row, table, timed
@@ -95,5 +96,6 @@ def threads() -> None:
 
 if __name__ == "__main__":
     for part in svm, smote, threads:
-        part()
-        print()
+        if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
+            part()
+            print()
