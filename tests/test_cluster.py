@@ -115,16 +115,18 @@ def test_pictures_that_workers_cannot_see_grade_the_same(
     assert there["predicted"][2:].null_count() == 0
 
 
-def test_the_option_gives_the_same_file(cluster, spanwatch):
-    spanwatch("simulate", "line", "--out", ".")
+@pytest.mark.parametrize(("suffix", "read"), [("csv", pl.read_csv), ("parquet", pl.read_parquet)])
+def test_the_option_gives_the_same_file(cluster, spanwatch, suffix, read):
+    spanwatch("simulate", "line", "--out", ".", "--rows", 3100 if suffix == "parquet" else 60)
     command = "outlook", "line.csv", "weather.csv", "--json", "--out"
     before = cluster.jobs_done()
-    there = spanwatch(*command, "there.csv", "--cluster", cluster.address)
+    there = spanwatch(*command, f"there.{suffix}", "--cluster", cluster.address)
     assert cluster.jobs_done() > before
     assert (
-        json.loads(there.out)["lines"] == json.loads(spanwatch(*command, "here.csv").out)["lines"]
+        json.loads(there.out)["lines"]
+        == json.loads(spanwatch(*command, f"here.{suffix}").out)["lines"]
     )
-    assert Path("there.csv").read_bytes() == Path("here.csv").read_bytes()
+    assert read(f"there.{suffix}").equals(read(f"here.{suffix}"))
 
 
 def test_a_jobs_own_error_comes_back_and_the_cluster_works_on(cluster):
