@@ -59,8 +59,7 @@ def run(folder: Path, *arguments: object, **environment: str) -> Run:
 
 
 def as_command(folder: Path, name: str, rows: int) -> list[str]:
-    command = "-m", "spanwatch", *FEATURES[name].command.format(rows=rows).split()
-    first_ever = ""
+    command, first_ever = _command(name, rows), ""
     if folder.name == SIZES[0]:  # compiling takes the same at any size
         with tempfile.TemporaryDirectory() as empty:
             first_ever = _shown(run(folder, *command, NUMBA_CACHE_DIR=empty).seconds)
@@ -84,15 +83,25 @@ INTERFACES = {
 
 
 def time_features(root: Path, names: list[str], asked: argparse.Namespace) -> None:
-    run(root, HERE / "inputs.py", root, asked.seed, *asked.sizes)
+    run(root, HERE / "inputs.py", root, asked.seed, SIZES[0], *asked.sizes)
     timers, headers = zip(*(INTERFACES[each] for each in asked.interfaces), strict=True)
     print_row("Feature", "Simulated input", *chain(*headers), header=True)
     for name in names:
         unit = FEATURES[name].counted_in
+        run(root / SIZES[0], *_command(name, _rows(name, SIZES[0])))  # it may have to compile
         for size in asked.sizes if unit else asked.sizes[:1]:
-            rows = ROWS[unit][SIZES.index(size)] if unit else 0
+            rows = _rows(name, size)
             cells = (timer(root / size, name, rows) for timer in timers)
             print_row(f"`{name}`", f"{rows:,} {unit.split()[-1]}" if unit else "", *chain(*cells))
+
+
+def _rows(name: str, size: str) -> int:
+    unit = FEATURES[name].counted_in
+    return ROWS[unit][SIZES.index(size)] if unit else 0
+
+
+def _command(name: str, rows: int) -> list[str]:
+    return ["-m", "spanwatch", *FEATURES[name].command.format(rows=rows).split()]
 
 
 def _shown(seconds: float) -> str:

@@ -9,15 +9,16 @@ lazy import lightgbm
 
 from spanwatch.arrays import Booleans, Floats, Integers, Reals
 from spanwatch.learn.compiling import compiled
+from spanwatch.learn.lanes import WIDTH, filled, load, store, where_greater
+from spanwatch.learn.tiles import aligned_zeros, as_tiles
 from spanwatch.parallel import map_jobs
 
 _ROWS_PER_JOB = 4096
-_ROWS_ABREAST = 64  # independent walks hide each other's memory waits
 
 
 @dataclass(frozen=True)
 class Forest:
-    """Nodes of all trees in one table. A leaf's children are itself."""
+    """Nodes of all trees in one table, children before parents. A leaf's children are itself."""
 
     roots: Integers
     depths: Integers
@@ -81,43 +82,43 @@ class Forest:
         """Return each row's log-odds."""
         if self.columns.max() >= 2 * rows.shape[1]:
             raise ValueError("The trees need more features than the rows have.")
-        totals = np.zeros(len(rows))
+        above = np.nextafter(self.thresholds, np.inf)
+        trees = self.roots, self.columns, self.thresholds, above, self.children, self.values
+        largest = int(np.diff(self.roots, prepend=-1).max())
 
-        def walk(start: int) -> None:
+        def add_up(start: int) -> Floats:
             part = rows[start : start + _ROWS_PER_JOB]
-            missing = np.isnan(part)
-            sides = np.stack([np.where(missing, end, part) for end in (-np.inf, np.inf)], axis=2)
-            _add_leaves(
-                totals[start : start + _ROWS_PER_JOB],
-                np.ascontiguousarray(sides.reshape(len(part), -1), np.float64),
-                (
-                    self.roots,
-                    self.depths,
-                    self.columns,
-                    self.thresholds,
-                    self.children,
-                    self.values,
-                ),
-            )
+            tiles = as_tiles(part.astype(np.float64))
+            totals = np.zeros(len(tiles) * WIDTH)
+            reached = aligned_zeros((1 << largest.bit_length(), WIDTH), np.float64)
+            _add_leaves(totals, tiles, trees, reached)
+            return totals[: len(part)]
 
-        map_jobs(walk, range(0, len(rows), _ROWS_PER_JOB))
-        return totals
+        return np.concatenate([np.empty(0), *map_jobs(add_up, range(0, len(rows), _ROWS_PER_JOB))])
 
 
 @compiled
-def _add_leaves(totals: Floats, sides: Floats, trees: tuple[NDArray[Any], ...]) -> None:
-    roots, depths, columns, thresholds, children, values = trees
-    places = np.empty(_ROWS_ABREAST, np.uint32)
-    for start in range(0, len(totals), _ROWS_ABREAST):
-        rows = sides[start : start + _ROWS_ABREAST]
-        for tree in range(len(roots)):
-            for row in range(len(rows)):
-                places[row] = roots[tree]
-            for _ in range(depths[tree]):
-                for row in range(len(rows)):
-                    node = places[row]
-                    places[row] = children[
-                        node, np.uint8(rows[row, columns[node]] > thresholds[node])
-                    ]
-            for row in range(len(rows)):
-                totals[start + row] += values[places[row]]
+def _add_leaves(
+    totals: Floats, tiles: Reals, trees: tuple[NDArray[Any], ...], reached: Reals
+) -> None:
+    """Pass leaves' values up to the root, 64 rows at once: small trees are slower to walk down."""
+    roots, columns, thresholds, above, children, values = trees
+    ring = len(reached) - 1
+    for tile in range(len(tiles)):
+        total, first = filled(totals, 0), 0
+        for root in roots:
+            value = filled(totals, 0)
+            for node in range(first, root + 1):
+                if children[node, 0] == node:
+                    value = filled(totals, values[node])
+                else:
+                    readings = load(tiles, (tile * tiles.shape[1] + columns[node] // 2) * WIDTH)
+                    left = load(reached, (children[node, 0] & ring) * WIDTH)
+                    right = load(reached, (children[node, 1] & ring) * WIDTH)
+                    if columns[node] % 2:  # a missing value fails either comparison
+                        value = where_greater(above[node], readings, left, right)
+                    else:
+                        value = where_greater(readings, thresholds[node], right, left)
+                store(reached, (node & ring) * WIDTH, value)
+            total, first = total + value, root + 1
+        store(totals, tile * WIDTH, total)

@@ -9,6 +9,7 @@ lazy from scipy.spatial import KDTree
 from spanwatch.arrays import Amounts, Floats, Integers
 
 SWAPPED_HINT = "Are latitude and longitude swapped? GeoJSON puts longitude first."
+_PAIRS_QUICKER_THAN_AN_IMPORT = 1_000_000
 _EARTH: Any = pyproj.Geod(ellps="WGS84")
 
 
@@ -32,9 +33,11 @@ def nearest(
     north: Floats, east: Floats, among_north: Floats, among_east: Floats
 ) -> tuple[Integers, Floats]:
     """Return, for each place, the nearest of the others and its distance in metres."""
-    found = np.asarray(
-        KDTree(_on_a_sphere(among_north, among_east)).query(_on_a_sphere(north, east))[1], np.int64
-    )
+    places, among = _on_a_sphere(north, east), _on_a_sphere(among_north, among_east)
+    if len(places) * len(among) <= _PAIRS_QUICKER_THAN_AN_IMPORT:
+        found = np.square(places[:, None] - among).sum(axis=2).argmin(axis=1)
+    else:
+        found = np.asarray(KDTree(among).query(places)[1], np.int64)
     return found, distance_m(north, east, among_north[found], among_east[found])
 
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from importlib.metadata import version
 from urllib.parse import quote_plus
 
-import httpx2
+lazy import httpx2
 
 from spanwatch.errors import InputError, ServiceError
 from spanwatch.progress import announce
