@@ -18,6 +18,9 @@ from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from spanwatch.learn import GaussianSVC
+from spanwatch.learn.svm import solver
+from spanwatch.learn.svm.kernel import KernelExpansion
+from spanwatch.learn.svm.swapping import swapped_decisions
 
 
 def kkt_gap(model, rows, labels):
@@ -63,6 +66,20 @@ def test_any_shape_closes_the_kkt_gap(rows, features, log_c, log_gamma, seed):
     points, labels = blobs(rows, features, seed)
     model = GaussianSVC(10**log_c, 10**log_gamma / features).fit(points, labels)
     assert kkt_gap(model, points, labels) < 2e-3
+
+
+@pytest.mark.parametrize(
+    ("C", "gamma", "rare_share"),
+    [(1, 0.25, 0.5), (0.001, 0.25, 0.15), (300, 0.25, 0.3), (10, 8, 0.5), (1, 0.25, 0.002)],
+)
+def test_a_start_from_a_sample_ends_at_the_same_solution(monkeypatch, C, gamma, rare_share):
+    monkeypatch.setattr(solver, "_ROWS_WORTH_A_GUESS", 1000)
+    rows, labels = blobs(4000)
+    labels[int(2 * rare_share * len(rows)) :] = 0
+    weights = np.random.default_rng(0).uniform(0.1, 5, len(rows))
+    assert kkt_gap(GaussianSVC(C, gamma).fit(rows, labels), rows, labels) < 2e-3
+    ours, peer = (kind(C=C, gamma=gamma).fit(rows, labels, weights) for kind in (GaussianSVC, SVC))
+    assert np.abs(ours.decision_function(rows) - peer.decision_function(rows)).max() < 0.05
 
 
 @needs_real_data
@@ -142,7 +159,7 @@ from samples import blobs
 from spanwatch.learn import GaussianSVC
 rows, labels = blobs(1500)
 print(*GaussianSVC().fit(rows, labels).decision_function(rows))"""
-    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[1])} | environment
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)} | environment
     done = subprocess.run(
         [sys.executable, "-c", script], env=environment, capture_output=True, text=True
     )
@@ -169,3 +186,14 @@ def refuse(*_, **__): raise PermissionError
 tempfile.TemporaryFile = refuse"""
     ours, peer = fit_in_a_new_process(read_only, NUMBA_CPU_NAME="haswell", NUMBA_CPU_FEATURES="")
     assert ours == pytest.approx(peer, abs=0.01)
+
+
+@pytest.mark.parametrize("size", [1, 1e6], ids=["single precision", "double precision"])
+def test_swapping_groups_at_once_equals_swapping_each(size):
+    random = np.random.default_rng(0)
+    vectors, rows, stand_ins = (random.normal(size=(count, 5)) for count in (300, 70, 2))
+    expansion = KernelExpansion(vectors, size * random.normal(size=300), bias=0.5, gamma=0.2)
+    groups = np.arange(4)[:, None] == [2, 1, 2, 3, 1]
+    expected = [[expansion(np.where(group, each, rows)) for each in stand_ins] for group in groups]
+    found = swapped_decisions(expansion, rows, groups, stand_ins)
+    np.testing.assert_allclose(found, expected, atol=1e-4)

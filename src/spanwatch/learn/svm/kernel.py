@@ -4,16 +4,17 @@ Points are centred and scaled so that the kernel is ``2 ** -|a - b|**2``.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from spanwatch.arrays import Floats, Reals
-from spanwatch.learn.compiling import compiled, step
+from spanwatch.learn.compiling import compiled
 from spanwatch.learn.lanes import (
     WIDTH,
-    Lanes,
     filled,
     half_to_the,
     load,
@@ -21,7 +22,7 @@ from spanwatch.learn.lanes import (
     store,
     to_double,
 )
-from spanwatch.learn.tiles import as_tiles, squared_distances
+from spanwatch.learn.tiles import aligned_zeros, as_tiles, squared_distances
 from spanwatch.parallel import map_jobs
 
 _SOURCES_PER_FLUSH = 32  # single-precision sums drift if they run longer
@@ -38,31 +39,41 @@ def kernel_units(rows: Floats, centre: Floats, gamma: float, dtype: DTypeLike) -
     return points
 
 
-@step
-def kernel_values(tiles: Reals, tile: int, sources: Reals, source: int) -> Lanes:
-    """Return the kernel between one source and the rows of one tile."""
-    return half_to_the(squared_distances(tiles, tile, sources, source))
+def room_for_distances(dtype: DTypeLike) -> Reals:
+    """Allocate the room that `add_kernel_sums` works in."""
+    return aligned_zeros((_SOURCES_PER_FLUSH, WIDTH), dtype)
 
 
 @compiled
-def add_kernel_sums(totals: Floats, tiles: Reals, sources: Reals, weights: Reals) -> None:
+def add_kernel_sums(
+    totals: Floats, tiles: Reals, sources: Reals, weights: Reals, distances: Reals
+) -> None:
     """Add ``sum(weight * kernel(target, source))`` to each target's total."""
     for sweep in range(0, len(sources), _SOURCES_PER_SWEEP):
         sweep_end = min(sweep + _SOURCES_PER_SWEEP, len(sources))
         for tile in range(len(tiles)):
             for first in range(sweep, sweep_end, _SOURCES_PER_FLUSH):
-                partial = filled(tiles, 0)
-                for source in range(first, min(first + _SOURCES_PER_FLUSH, sweep_end)):
-                    values = kernel_values(tiles, tile, sources, source)
-                    partial = multiply_add(values, weights[source], partial)
-                store(totals, tile * WIDTH, load(totals, tile * WIDTH) + to_double(partial))
+                count = min(_SOURCES_PER_FLUSH, sweep_end - first)
+                # Two short loops keep their values in registers, where one long loop cannot.
+                for each in range(count):
+                    store(
+                        distances,
+                        each * WIDTH,
+                        squared_distances(tiles, tile, sources, first + each),
+                    )
+                recent = filled(tiles, 0)
+                for each in range(count):
+                    values = half_to_the(load(distances, each * WIDTH))
+                    recent = multiply_add(values, weights[first + each], recent)
+                store(totals, tile * WIDTH, load(totals, tile * WIDTH) + to_double(recent))
 
 
 def kernel_sums(targets: Reals, sources: Reals, weights: Floats) -> Floats:
     """Return ``sum(weight * kernel(target, source))`` for each target, both in kernel units."""
     tiles = as_tiles(targets)
     totals = np.zeros(len(tiles) * WIDTH)
-    add_kernel_sums(totals, tiles, sources, weights.astype(sources.dtype))
+    room = room_for_distances(sources.dtype)
+    add_kernel_sums(totals, tiles, sources, weights.astype(sources.dtype), room)
     return totals[: len(targets)]
 
 
@@ -94,15 +105,19 @@ class KernelExpansion:
             return np.full(len(rows), self.bias)
         if rows.shape[1:] != self.vectors.shape[1:]:
             raise ValueError(f"Expected {self.vectors.shape[1]} features, got {rows.shape[1]}.")
-        centre = self.vectors.mean(axis=0)
-        sources = kernel_units(self.vectors, centre, self.gamma, np.float32)
-        if single_precision_error(sources, self.coefficients) > 0.01:  # of a margin of 1
-            sources = kernel_units(self.vectors, centre, self.gamma, np.float64)
+        sources, in_units = self.sources()
         size = min(_ROWS_PER_JOB, max(_VALUES_PER_JOB // len(sources) // WIDTH, 16) * WIDTH)
 
         def decide(start: int) -> Floats:
-            targets = kernel_units(rows[start : start + size], centre, self.gamma, sources.dtype)
-            return kernel_sums(targets, sources, self.coefficients)
+            return kernel_sums(in_units(rows[start : start + size]), sources, self.coefficients)
 
         sums = map_jobs(decide, range(0, len(rows), size), threads=threads)
         return np.concatenate(sums) + self.bias
+
+    def sources(self) -> tuple[Reals, Callable[[Floats], Reals]]:
+        """Return the vectors in kernel units, as precise as needed, and the way to those units."""
+        in_units = partial(kernel_units, centre=self.vectors.mean(axis=0), gamma=self.gamma)
+        sources = in_units(self.vectors, dtype=np.float32)
+        if single_precision_error(sources, self.coefficients) > 0.01:  # of a margin of 1
+            sources = in_units(self.vectors, dtype=np.float64)
+        return sources, partial(in_units, dtype=sources.dtype)
