@@ -21,6 +21,8 @@ FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "AVIF", "PPM")
 SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".png", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".avif", ".ppm", ".pgm"}
 )
+# Each of Pillow's decoders has its own word for a damaged file.
+_DAMAGE = (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ArithmeticError, TypeError)
 
 
 @dataclass(frozen=True)
@@ -86,7 +88,7 @@ def _opened(path: PathLike | Copy) -> Iterator[Image.Image]:
         ) from error
     except UnidentifiedImageError as error:
         raise InputError(f"{path} is not a picture in any of {', '.join(FORMATS)}.") from error
-    except (OSError, ValueError, SyntaxError, EOFError) as error:
+    except _DAMAGE as error:
         cause = getattr(error, "strerror", None) or f"it is damaged ({error})"
         raise InputError(f"The picture {path} cannot be read: {cause}.") from error
 

@@ -203,6 +203,19 @@ def test_exit_statuses_for_schedulers(spanwatch, spells, now_h, status):
     assert spanwatch(*command).status == 0
 
 
+def test_the_table_of_spans_has_the_peaks_of_the_hours_the_worst_first(spanwatch):
+    storm = simulate_line(start=START.date())
+    storm.write(Path())
+    command = "outlook", "line.csv", "weather.csv", "--out", "hours.csv", "--spans"
+    assert "Wrote spans.csv" in spanwatch(*command, "spans.csv").out
+    spans, keys = pl.read_csv("spans.csv"), ["line", "span", "wire"]
+    peaks = pl.read_csv("hours.csv").group_by(keys).agg(pl.max("level"))
+    assert spans.select(*keys, "level").sort(keys).equals(peaks.sort(keys))
+    assert spans["level"][0] == peaks["level"].max() > peaks["level"].min()
+    for taken in "hours.csv", "line.csv":
+        assert "would overwrite" in spanwatch(*command, taken).err
+
+
 def test_the_summary_and_geojson_give_the_worst_span(spanwatch):
     towers((300, 300), rating_a=400).rename({"design_ice_mm": "Design"}).write_csv("line.csv")
     weather((10, RAIN)).rename({"wind_speed_m_s": "Wind"}).write_csv("wx.csv")

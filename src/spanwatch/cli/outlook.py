@@ -24,6 +24,7 @@ from spanwatch.cli.options import (
 from spanwatch.cli.running import run, run_to_table
 from spanwatch.errors import InputError
 from spanwatch.files import check_output
+lazy from spanwatch.tables.write import check_table_name, write_table
 
 EXIT_STATUSES = frozendict({"reached": 3, "not ruled out": 4})
 
@@ -46,6 +47,9 @@ def outlook_command(
     fetch: Annotated[bool, Option("--fetch", help="Get Open-Meteo's forecast instead.")] = False,
     out: Annotated[
         Path | None, Option(metavar="TABLE", help="A .csv, .parquet, .xlsx or .geojson to write.")
+    ] = None,
+    spans: Annotated[
+        Path | None, Option(metavar="TABLE", help="Write each wire's peaks, the worst first.")
     ] = None,
     fail_at: Annotated[
         int | None,
@@ -81,9 +85,11 @@ def outlook_command(
 ) -> None:
     """Work out ice, tension, galloping and an action for every span and hour."""
     inputs = (line_file, *(weather or ()), readings, model, events, line_options.conductors)
-    for number, path in enumerate(kept := (state, zeros)):
+    for number, path in enumerate(written := (state, zeros, out)):
         if path:
-            check_output(path, others=(*inputs, *kept[:number]))
+            check_output(path, others=(*inputs, *written[:number]))
+    if spans:
+        check_table_name(spans)
     result = run(
         lambda: outlook.run_outlook(
             line_file,
@@ -106,10 +112,12 @@ def outlook_command(
             line_options=line_options,
             options=options,
         ),
-        inputs=(*inputs, *kept),
+        inputs=(*inputs, *written),
         output=output,
         cluster=cluster,
-        out=out,
+        out=spans,
+        save=lambda result, path: write_table(result.spans, path),
+        streamed=out,
     )
     raise Exit(EXIT_STATUSES.get(str(result.status), 0))
 

@@ -39,9 +39,13 @@ def run[Outcome: Result](
     out: Path | None = None,
     save: Callable[[Outcome, Path], None] | None = None,
     replaces: Path | None = None,
+    streamed: Path | None = None,
     cluster: str | None = None,
 ) -> Outcome:
-    """Do the work, and write nothing until all is ready. `out` may overwrite only `replaces`."""
+    """Do the work, and write nothing until all is ready. `out` may overwrite only `replaces`.
+
+    `streamed` is a file that the work itself writes.
+    """
     _spare_the_collector()
     as_json, report = output
     if out:
@@ -59,7 +63,7 @@ def run[Outcome: Result](
     if as_json:
         print(to_json(result))
     else:
-        written = [f"Wrote {path}" for path in (out, report) if path]
+        written = [f"Wrote {path}" for path in (streamed, out, report) if path]
         print_blocks([*summary(result), *([written] if written else [])])
     return result
 

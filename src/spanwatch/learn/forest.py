@@ -21,7 +21,6 @@ class Forest:
     """Nodes of all trees in one table, children before parents. A leaf's children are itself."""
 
     roots: Integers
-    depths: Integers
     columns: NDArray[np.uint32]
     """Twice the feature's number, plus one if a missing value goes to the right."""
     thresholds: Floats
@@ -33,11 +32,12 @@ class Forest:
         sound = (
             self.values.shape == self.columns.shape == self.thresholds.shape == (nodes,)
             and self.children.shape == (nodes, 2)
-            and self.roots.shape == self.depths.shape == (len(self.roots),)
+            and self.roots.shape == (max(len(self.roots), 1),)
             and self.children.dtype == self.columns.dtype == np.uint32
-            and self.roots.dtype == self.depths.dtype == np.int64
+            and self.roots.dtype == np.int64
             and (self.children < nodes).all()
-            and ((self.roots >= 0) & (self.roots < nodes) & (self.depths <= nodes)).all()
+            and (np.diff(self.roots, prepend=-1) > 0).all()
+            and ((self.roots >= 0) & (self.roots < nodes)).all()
         )
         if not sound:  # the compiled walk checks no index
             raise ValueError("The trees' arrays do not fit together.")
@@ -62,26 +62,22 @@ class Forest:
         """Copy a LightGBM booster whose splits are all numeric."""
         nodes: list[tuple[int, float, int, int, float]] = []
 
-        def add(node: dict[str, Any]) -> tuple[int, int]:
+        def add(node: dict[str, Any]) -> int:
             if "leaf_value" in node:
                 nodes.append((0, 0, len(nodes), len(nodes), node["leaf_value"]))
-                return len(nodes) - 1, 0
-            (left, left_depth), (right, right_depth) = (
-                add(node["left_child"]),
-                add(node["right_child"]),
-            )
+                return len(nodes) - 1
+            left, right = add(node["left_child"]), add(node["right_child"])
             saw_missing = node["missing_type"] == "NaN"  # if not, LightGBM takes it for zero
             missing_right = not node["default_left"] if saw_missing else node["threshold"] < 0
             nodes.append(
                 (2 * node["split_feature"] + missing_right, node["threshold"], left, right, 0)
             )
-            return len(nodes) - 1, 1 + max(left_depth, right_depth)
+            return len(nodes) - 1
 
         trees = [add(tree["tree_structure"]) for tree in booster.dump_model()["tree_info"]]
-        roots, depths = np.array(trees, np.int64).T.copy()
-        table = np.array(nodes, np.float64)
+        roots, table = np.array(trees, np.int64), np.array(nodes, np.float64)
         columns, children = table[:, 0].astype(np.uint32), table[:, 2:4].astype(np.uint32)
-        return cls(roots, depths, columns, table[:, 1].copy(), children, table[:, 4].copy())
+        return cls(roots, columns, table[:, 1].copy(), children, table[:, 4].copy())
 
     def __call__(self, rows: Reals) -> Floats:
         """Return each row's log-odds, or a regression's estimate."""
