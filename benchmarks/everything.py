@@ -109,22 +109,21 @@ def _shown(seconds: float) -> str:
 
 
 def main() -> None:
-    scripts = [name for name in SCRIPTS if (HERE / f"{name}.py").exists()]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", choices=[*FEATURES, "features", *scripts])
+    parser.add_argument("parts", nargs="*", choices=[*FEATURES, "features", *SCRIPTS])
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=SIZES)
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     parser.add_argument("--seed", type=int, default=4096, help="of the simulated inputs")
     parser.add_argument("--inputs", type=Path, help="a folder that keeps them for the next run")
     asked = parser.parse_args()
-    parts = asked.parts or ["features", *scripts]
+    parts = asked.parts or ["features", *SCRIPTS]
     if names := [name for name in FEATURES if name in parts or "features" in parts]:
         with tempfile.TemporaryDirectory() as temporary:
             root = Path(asked.inputs or temporary, str(asked.seed)).resolve()
             root.mkdir(parents=True, exist_ok=True)
             time_features(root, names, asked)
     failed = []
-    for name in (name for name in scripts if name in parts):
+    for name in (name for name in SCRIPTS if name in parts):
         print(f"\n{name}.py\n", flush=True)
         if subprocess.run([sys.executable, HERE / f"{name}.py"]).returncode:
             failed.append(f"{name}.py")

@@ -20,7 +20,7 @@ BLOCK = re.compile(r"^```(sh|python|toml)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # Installing, the demo, the service and the cluster have tests of their own.
 TESTED_ELSEWHERE = re.compile(r"\bpip install|^spanwatch (demo|serve)\b|--cluster\b|^(dask|curl) ")
 PAGES_TESTED_ELSEWHERE = ("cluster.md", "service.md", "operator.md")
-FEWER_ROWS = {"galloping": "600", "health": "60"}
+FEWER_ROWS = {"galloping": "1200", "health": "60"}
 
 
 def shown_header(page, opening):

@@ -146,7 +146,7 @@ def test_rows_left_out_are_counted(spanwatch):
 
 def test_headers_reach_the_terminal_as_plain_text(spanwatch):
     cold_and_windy().with_columns(pl.lit(1).alias("[/bold]\x1b[2J")).write_csv("rows.csv")
-    assert "[/bold]?[2J" in spanwatch(*TRAIN).out
+    assert "[/bold] [2J" in spanwatch(*TRAIN).out
 
 
 def test_long_work_shows_progress_on_a_terminal(spanwatch, monkeypatch):

@@ -32,7 +32,6 @@ def draw_map(grid: Grid, ranked: pl.DataFrame, view: View) -> Markup:
         y=(pl.col("y1") + pl.col("y2")) // 2,
     )
     strokes = spans.group_by("level").agg(pl.col("d").unique(maintain_order=True).str.join(""))
-    names = spans.sort("y").unique("line", keep="first", maintain_order=True)
     bar_km = 10 ** math.floor(math.log10(_WIDTH / 3 / pixels_a_km))
     return fragment(
         "map.html",
@@ -42,7 +41,7 @@ def draw_map(grid: Grid, ranked: pl.DataFrame, view: View) -> Markup:
         galloping="".join(spans.filter(galloping="warning")["d"].unique(maintain_order=True)),
         links=spans.to_dicts() if spans.height <= _MOST_LINKS else [],
         badges=_badges(spans),
-        names=names.to_dicts() if names.height <= _MOST_NAMES else [],
+        names=_names(spans) if spans["line"].n_unique() <= _MOST_NAMES else [],
         bar=(f"{bar_km:g} km", round(bar_km * pixels_a_km)),
     )
 
@@ -66,6 +65,21 @@ def _projected(spans: pl.DataFrame) -> tuple[pl.DataFrame, int, float]:
         pl.all().round().cast(pl.Int64)
     )
     return spans.hstack(placed), round((bottom - top) * scale) + 3 * _MARGIN, scale / _KM_A_DEGREE
+
+
+def _names(spans: pl.DataFrame) -> list[dict[str, object]]:
+    """Name each line above its top or below its foot, whichever is farther from the others."""
+    y, lines = pl.col("y"), spans.select("line", "x", "y")
+    ends = pl.concat(
+        lines.sort(y, descending=is_foot)
+        .unique("line", keep="first")
+        .with_columns(y + (26 if is_foot else -18))
+        for is_foot in (False, True)
+    )
+    gap = (pl.col("x") - pl.col("x_right")) ** 2 + (y - pl.col("y_right")) ** 2
+    room = gap.filter(pl.col("line") != pl.col("line_right")).min()
+    rooms = ends.join(lines, how="cross").group_by(ends.columns).agg(room=room)
+    return rooms.sort("room", "y").unique("line", keep="last", maintain_order=True).to_dicts()
 
 
 def _badges(spans: pl.DataFrame) -> list[dict[str, object]]:
