@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from datetime import UTC, datetime, timedelta
@@ -73,32 +73,50 @@ def peak_gb(served: Served) -> float:
     return sum(int(n) for each in statuses for n in re.findall(r"VmHWM:\s+(\d+)", each)) / 2**20
 
 
+def _stored_gb(served: Served) -> float:
+    return sum(each.stat().st_size for each in served.log.parent.glob("db*")) / 1e9
+
+
 def intake(database: Callable[[Path], str]) -> None:
     """Give each contender the same batches in turns. The service's watcher runs meanwhile."""
-    print("rows a batch | rows/s: spanwatch | bare, with a key | bare, with none | ratios")
-    for size, count in (1, 600), (100, 400), (1000, 100), (10_000, 20):
-        first, towers = datetime.now(UTC) - timedelta(hours=8), GRID.line.iter_slices(size)
-        rounds = itertools.product(range(40), itertools.islice(towers, count))
-        bodies = [
-            readings(some, [first + timedelta(seconds=STEP_S * step)])
-            for step, some in itertools.islice(rounds, count)
-        ]
+    print("stored before | rows a batch | rows/s: spanwatch | bare, keyed | bare, no key | ratios")
+    for steps in 1, 100:
         with ExitStack() as stack:
-            clients = [start(stack, database).client]
-            clients += [_bare(stack, database, kind) for kind in ("keyed", "keyless")]
-            spent = np.zeros(len(clients))
-            for turn in itertools.batched(bodies, count // 5, strict=True):
-                for number, client in enumerate(clients):
-                    began = time.perf_counter()
-                    for body in turn:
-                        assert client.post("/api/readings", content=body).json()["stored"] == size
-                    spent[number] += time.perf_counter() - began
-                    # The watcher's work must not count against the others.
-                    eventually(lambda c=clients[0]: c.get("/api/status").json()["up_to_date"], 600)
-        rates = " | ".join(f"{size * count / each:,.0f}" for each in spent)
-        print(
-            f"{size:,} | {rates} | {spent[1] / spent[0]:.2f}, {spent[2] / spent[0]:.2f}", flush=True
-        )
+            served, first = start(stack, database), datetime.now(UTC) - timedelta(days=1)
+            clients = [served.client, *(_bare(stack, database, k) for k in ("keyed", "keyless"))]
+            times = (first + timedelta(seconds=STEP_S * step) for step in itertools.count())
+            past = list(itertools.islice(times, steps))
+            for towers in GRID.line.iter_slices(100_000 // steps):
+                _race(served, clients, [readings(towers, past)], settle=False)
+            _settle(served)
+            for size, count in (1, 1500), (100, 300), (1000, 50), (10_000, 10):
+                rounds = (
+                    readings(some, [at]) for at in times for some in GRID.line.iter_slices(size)
+                )
+                turns = itertools.batched(itertools.islice(rounds, count), count // 5, strict=True)
+                spent = sum(_race(served, clients, turn) for turn in turns)
+                rates = " | ".join(f"{size * count / each:,.0f}" for each in spent)
+                ratios = ", ".join(f"{each / spent[0]:.2f}" for each in spent[1:])
+                print(f"{steps * TERMINALS:,} | {size:,} | {rates} | {ratios}", flush=True)
+
+
+def _race(
+    served: Served, clients: list[httpx2.Client], bodies: Sequence[bytes], *, settle: bool = True
+) -> np.ndarray:
+    """Return each client's seconds. The service goes last, so its watcher slows no other."""
+    spent = np.zeros(len(clients))
+    for number, client in reversed(list(enumerate(clients))):
+        began = time.perf_counter()
+        for body in bodies:
+            assert client.post("/api/readings", content=body).json()["stored"]
+        spent[number] = time.perf_counter() - began
+    if settle:
+        _settle(served)
+    return spent
+
+
+def _settle(served: Served) -> None:
+    eventually(lambda: served.get("/api/status")["up_to_date"], 3000)
 
 
 def _bare(stack: ExitStack, database: Callable[[Path], str], kind: str) -> httpx2.Client:
@@ -107,7 +125,7 @@ def _bare(stack: ExitStack, database: Callable[[Path], str], kind: str) -> httpx
     stack.callback(stack.enter_context(subprocess.Popen(command)).kill)
     transport = httpx2.HTTPTransport(retries=7)
     client = httpx2.Client(
-        base_url=f"http://127.0.0.1:{port}", transport=transport, trust_env=False
+        base_url=f"http://127.0.0.1:{port}", transport=transport, trust_env=False, timeout=60
     )
     client.get("/")
     return stack.enter_context(closing(client))
@@ -123,7 +141,7 @@ def latency(database: Callable[[Path], str]) -> None:
             for towers in GRID.line.iter_slices(100_000 // steps):
                 served.post("/api/readings", readings(towers, times))
             served.forecast(GRID.weather)
-            eventually(lambda s=served: s.get("/api/status")["up_to_date"], 3000)
+            _settle(served)
             took_s = time.perf_counter() - began
             print(f"{steps * TERMINALS:,} readings stored and assessed in {took_s:.0f} s")
             spent = _load(served)
@@ -131,6 +149,7 @@ def latency(database: Callable[[Path], str]) -> None:
                 middle, high = np.percentile(own, [50, 99]) * 1000
                 print(f"  {name}, {len(own):,} times: median {middle:.0f} ms, p99 {high:.0f} ms")
             waiting = served.get("/api/status")["waiting_sensors"]
+            print(f"  {_stored_gb(served):.2f} GB of SQLite files")
             print(f"  peak {peak_gb(served):.1f} GB; {waiting} sensors left waiting", flush=True)
 
 

@@ -95,7 +95,9 @@ def locate(table: Table, line: Line) -> Sensors:
     keys = ["line", "site"] if "line" in table and table["line"].count() else ["site"]
     folded = [fold_name(key) for key in keys]
     towers = line.towers.with_row_index("tower").select(*folded, "tower", "kind")
-    given = pl.DataFrame([table[key] for key in keys]).select(folded)
+    # Each sensor is matched once, by its first reading.
+    _, firsts, sensor_of = np.unique(table.series_codes, return_index=True, return_inverse=True)
+    given = pl.DataFrame([table[key][firsts] for key in keys]).select(folded)
     if keys == ["site"] and len(
         twice := given.join(towers.filter(pl.col("site").is_duplicated()), "site")
     ):
@@ -110,9 +112,9 @@ def locate(table: Table, line: Line) -> Sensors:
             f" {quoted(table.places[0])}, and the line has {quoted(line.towers['site'][0])}."
         )
     is_earth = (
-        table["wire"].str.to_lowercase().str.contains(_EARTH_WIRE).fill_null(False)
+        table["wire"][firsts].str.to_lowercase().str.contains(_EARTH_WIRE).fill_null(False)
         if "wire" in table
-        else pl.repeat(False, len(table), eager=True)
+        else pl.repeat(False, len(firsts), eager=True)
     )
     rows = rows.with_columns(
         pl.col("tower").cast(pl.Int64),
@@ -151,12 +153,17 @@ def locate(table: Table, line: Line) -> Sensors:
                 )
             ),
         ),
-    )
+    )[sensor_of]
     tower, before, after = (
         found[name].to_numpy() for name in ("tower", "index_before", "index_after")
     )
     return Sensors(
-        tower, is_earth.to_numpy(), before, after, found["problem"], found["string_problem"]
+        tower,
+        is_earth.to_numpy()[sensor_of],
+        before,
+        after,
+        found["problem"],
+        found["string_problem"],
     )
 
 

@@ -1,6 +1,7 @@
 """``spanwatch serve``: the web workers, and beside them a watcher that is restarted if it dies."""
 
 import functools
+import gc
 import logging
 import multiprocessing
 import os
@@ -30,6 +31,8 @@ lazy from spanwatch.service.watch.loop import Watcher
 lazy from spanwatch.service.web.app import create_app
 
 _RESTART_S = 1
+_WATCHER_NICENESS = 10
+_OBJECTS_A_COLLECTION = 100_000
 
 log = logging.getLogger("spanwatch")
 
@@ -70,9 +73,7 @@ def _serve(context: Context, beside: Callable[[], None] | None) -> None:
         if beside:
             threading.Thread(target=beside, daemon=True).start()
         config = uvicorn.Config(
-            functools.partial(_worker, settings)
-            if settings.workers > 1
-            else lambda: create_app(context, _first_token()),
+            functools.partial(_worker, settings) if settings.workers > 1 else lambda: _app(context),
             factory=True,
             workers=settings.workers,
             log_level="warning",
@@ -125,7 +126,19 @@ def _start_logging() -> None:
 
 def _worker(settings: Settings) -> ASGIApp:
     _become_a_child()
-    return create_app(Context(settings), _first_token())
+    return _app(Context(settings))
+
+
+def _app(context: Context) -> ASGIApp:
+    app = create_app(context, _first_token())
+    _collect_less()
+    return app
+
+
+def _collect_less() -> None:
+    """A batch makes many objects and no cycles, and each collection would walk the libraries."""
+    gc.freeze()
+    gc.set_threshold(_OBJECTS_A_COLLECTION)
 
 
 def _become_a_child() -> None:
@@ -154,8 +167,11 @@ def _keep_a_watcher(settings: Settings) -> None:
 def _watch(settings: Settings) -> None:
     """Watch for as long as this process alone may. Of several services, the others stand by."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if sys.platform != "win32":
+        os.nice(_WATCHER_NICENESS)  # a terminal that waits for its answer goes first
     _become_a_child()
     context, has_started = Context(settings), False
+    _collect_less()
     while not has_started:
         try:
             with context.database.as_sole_watcher() as check:

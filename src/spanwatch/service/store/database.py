@@ -156,6 +156,8 @@ def _sqlite_engine(url: sa.URL) -> sa.Engine:
         connection.execute("PRAGMA synchronous = FULL")
         connection.execute("PRAGMA fullfsync = ON")
         connection.execute("PRAGMA cache_size = -16000")
+        # Each sensor has a page of its own, so one batch can fill the usual log of 1,000.
+        connection.execute("PRAGMA wal_autocheckpoint = 8000")
 
     return engine
 

@@ -25,7 +25,7 @@ from spanwatch.service.watch.hysteresis import BETWEEN, OFF, ON, Sample, follow
 from spanwatch.service.watch.windows import assess_window, window_of
 
 SILENT_AFTER_STEPS, SILENT_AFTER_S = 3, (HOUR / 2, 3 * HOUR)
-_SENSORS_A_STEP = 100
+_SENSORS_A_STEP = 400
 _CHANGES_A_STEP = 2000
 _STEPS_SEEN = 12
 
@@ -81,13 +81,19 @@ def assess_some(context: Context, after: int) -> int | None:
     by_day = defaultdict(list)
     for sensor in found:
         by_day[int(sensor.due // DAY)].append(sensor)
-    for day, own in by_day.items():
-        _assess_day(context, own, day, min((day + 1) * DAY, horizon))
-    return found[-1].id if found else None
+    reached = [found[-1].id] if found else []
+    for day, wanted in by_day.items():
+        end = min((day + 1) * DAY, horizon)
+        window, own = window_of(context, wanted, day, end)
+        _assess_day(context, window, own, day, end)
+        if len(own) < len(wanted):  # those that did not fit come next
+            reached.append(own[-1].id)
+    return min(reached, default=None)
 
 
-def _assess_day(context: Context, wanted: Sequence[sa.Row[Any]], day: int, end: float) -> None:
-    window, own = window_of(context, wanted, day, end)
+def _assess_day(
+    context: Context, window: pl.DataFrame, own: Sequence[sa.Row[Any]], day: int, end: float
+) -> None:
     ids = [each.id for each in own]
     states: dict[int, dict[str, Any]] = {each.id: _kept(context, each) for each in own}
     samples: Signals = {}
