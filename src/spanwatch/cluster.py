@@ -12,7 +12,6 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +21,7 @@ lazy import distributed
 lazy from distributed.comm.addressing import get_address_host_port
 
 from spanwatch.errors import SpanwatchError
+from spanwatch.extras import require_extra
 from spanwatch.parallel import mark_as_worker, sending_to
 from spanwatch.progress import announce
 
@@ -47,11 +47,7 @@ def on_cluster(address: str, *, wait_s: float = 30) -> Iterator[None]:
     wait_s
         How long to wait for the scheduler, and for a worker whenever there is none.
     """
-    if not find_spec("distributed"):
-        raise ClusterError(
-            "A cluster needs Dask. Install it with: pip install 'spanwatch[cluster]', or in a"
-            " checkout: pip install -e '.[cluster]'"
-        )
+    require_extra("cluster")
     announce("Reaching the cluster")
     client = _connect(address, wait_s)
     try:

@@ -173,6 +173,7 @@ def test_an_event_log_gives_the_same_labels_as_a_column(winter, paper_training):
         .filter(galloping=1)
         .group_by("site", "spell")
         .agg(start=pl.col("time").min(), end=pl.col("time").max())
+        .with_columns(pl.col("site").str.replace("T", "\uff54"))  # a wide, small t
     )
     result = train(winter.drop("galloping"), events=log, method="paper")
     assert result.held_out == paper_training.held_out

@@ -2,7 +2,6 @@
 
 import functools
 import os
-from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ lazy import torch
 lazy import transformers
 
 from spanwatch.arrays import Reals
-from spanwatch.errors import InputError, ServiceError
+from spanwatch.errors import ServiceError
 
 SIDE = 224
 _IMAGENET_MEAN, _IMAGENET_SPREAD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
@@ -20,15 +19,6 @@ _AT_ONCE = 8
 def model_name() -> str:
     """Return the model's name on Hugging Face, or the folder that holds a copy of it."""
     return os.environ.get("SPANWATCH_DEEP_MODEL") or "facebook/dinov2-small"
-
-
-def require_extra() -> None:
-    """Say how to install what deep features need, before any long work."""
-    if not (find_spec("torch") and find_spec("transformers")):
-        raise InputError(
-            "Deep picture features need PyTorch and Transformers. Install them with:"
-            " pip install 'spanwatch[deep]', or in a checkout: pip install -e '.[deep]'"
-        )
 
 
 def embed(pictures: Reals) -> Reals:

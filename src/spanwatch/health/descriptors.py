@@ -14,6 +14,7 @@ import numpy as np
 
 from spanwatch.arrays import Booleans, Pixels, Reals
 from spanwatch.errors import InputError
+from spanwatch.extras import require_extra
 from spanwatch.files import cache_folder
 from spanwatch.health import deep
 from spanwatch.health.settings import Recipe
@@ -123,7 +124,7 @@ def _describe_group(
 ) -> list[_Outcome]:
     outcomes = [_describe_one(picture, wanted, recipe) for picture, wanted in pictures]
     if waiting := [each for each in outcomes if isinstance(each, dict) and "deep" in each]:
-        deep.require_extra()
+        require_extra("deep")
         if deep.model_name() != deep_model:
             raise InputError(
                 f"A worker's picture model is {deep.model_name()}, not {deep_model}. Set"

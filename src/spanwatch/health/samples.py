@@ -9,8 +9,8 @@ import polars as pl
 
 from spanwatch.arrays import Booleans, Floats, Integers
 from spanwatch.errors import raise_problems
+from spanwatch.extras import require_extra
 from spanwatch.files import PathLike
-from spanwatch.health import deep
 from spanwatch.health.descriptors import Described, describe
 from spanwatch.health.encoding import Inputs
 from spanwatch.health.measuring import STRING_COLUMNS, measure
@@ -196,7 +196,7 @@ def read_samples(
     elif with_pictures:
         paths = named_pictures(table, source)
     if recipe.pictures == "deep" and any(paths):
-        deep.require_extra()
+        require_extra("deep")
     records = replace(records, readings=readings)
     return Samples(records, paths, describe(paths, recipe), flags, notes)
 

@@ -13,6 +13,7 @@ from spanwatch.line.mechanics import Wires
 from spanwatch.line.spans import EARTH, PHASE, Line
 from spanwatch.physics import cable, strings
 from spanwatch.tables.cells import quoted
+from spanwatch.tables.names import fold_name
 from spanwatch.tables.table import Table
 
 GREATEST_TURN_DEG = 5
@@ -83,11 +84,6 @@ class Strings:
             )
             weight[rows] = np.where(root.success, root.x, np.nan)
         return np.asarray((weight - own) / cable.GRAVITY_M_S2)
-
-
-def fold_name(column: str) -> pl.Expr:
-    """Return a tower's or a line's name without what spellings differ in: ``#012`` is ``12``."""
-    return pl.col(column).str.to_lowercase().str.replace(r"^#?0*(\w)", "$1").str.strip_suffix("#")
 
 
 def locate(table: Table, line: Line) -> Sensors:

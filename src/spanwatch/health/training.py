@@ -7,8 +7,8 @@ import numpy as np
 
 from spanwatch.arrays import Booleans, Floats, Integers
 from spanwatch.errors import InputError, TooFewRowsError
+from spanwatch.extras import require_extra
 from spanwatch.files import PathLike
-from spanwatch.health import deep
 from spanwatch.health.columns import Names, choose_sensors, with_discrete_named
 from spanwatch.health.holdout import SPLITS, at_random, choose_holdout
 from spanwatch.health.labels import Labels, label_column, of_levels, read_labels
@@ -218,7 +218,7 @@ def _recipe(method: str, pictures: str, settings: Mapping[str, object], seed: in
     if recipe.pictures == "deep":
         if recipe.method == "paper":
             raise InputError("--pictures deep is not the paper's method. Use --method auto.")
-        deep.require_extra()
+        require_extra("deep")
     return recipe
 
 

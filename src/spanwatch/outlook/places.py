@@ -9,6 +9,7 @@ from spanwatch.line.geometry import SWAPPED_HINT, nearest
 from spanwatch.line.spans import Line
 from spanwatch.outlook.readings import Readings
 from spanwatch.sources.open_meteo import MAX_PLACES
+from spanwatch.tables.names import fold_name
 
 GREATEST_DISTANCE_KM = 50.0
 NOWHERE = -1
@@ -73,14 +74,15 @@ def _middles(line: Line) -> tuple[Floats, Floats]:
 
 def _at_towers(line: Line, places: pl.DataFrame) -> pl.DataFrame:
     keys = ["line", "site"] if places["line"].count() else ["site"]
-    folded = [pl.col(key).str.to_lowercase() for key in keys]
+    folded = [fold_name(key) for key in keys]
     towers = line.towers.select(*folded, "latitude", "longitude").unique(keys, keep="none")
     return places.drop("latitude", "longitude").with_columns(folded).join(towers, keys)
 
 
 def _by_line(line: Line, places: pl.DataFrame, source: str) -> tuple[Integers, list[str]]:
-    codes = dict(zip(places["line"].str.to_lowercase(), places["code"], strict=True))
-    found = line.wires["line"].str.to_lowercase().replace_strict(codes, default=NOWHERE).to_numpy()
+    codes = dict(places.select(fold_name("line"), "code").iter_rows())
+    named = line.wires.select(fold_name("line")).to_series()
+    found = named.replace_strict(codes, default=NOWHERE).to_numpy()
     if (found == NOWHERE).all():
         raise InputError(
             f"{source}: the weather misses the line. It names no line of {line.source}."

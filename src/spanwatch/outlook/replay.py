@@ -11,6 +11,7 @@ from spanwatch.line.spans import Line
 from spanwatch.outlook.result import LineWinter, Replay
 from spanwatch.outlook.weather import Weather
 from spanwatch.tables.event_log import read_event_log
+from spanwatch.tables.names import fold_name
 from spanwatch.tables.read import TableSource
 
 
@@ -23,11 +24,11 @@ def events_on_lines(source: TableSource, line: Line, weather: Weather) -> tuple[
         raise InputError(
             "The event log does not say where each event was. Add a column line, or site."
         )
-    towers = line.towers.select("line", key=pl.col(key or "line").str.to_lowercase()).unique()
+    towers = line.towers.select("line", key=fold_name(key or "line")).unique()
     if (
         key == "site"
         and towers.filter(pl.col("key").is_duplicated())["key"]
-        .is_in(log["site"].str.to_lowercase().implode())
+        .is_in(log.select(fold_name("site")).to_series().implode())
         .any()
     ):
         raise InputError("The event log names a tower that is on two lines. Add a column line.")
@@ -35,7 +36,7 @@ def events_on_lines(source: TableSource, line: Line, weather: Weather) -> tuple[
         "index",
         "start",
         "end",
-        key=pl.col(key).str.to_lowercase() if key else pl.lit(towers["key"][0]),
+        key=fold_name(key) if key else pl.lit(towers["key"][0]),
     )
     found = keyed.join(towers, "key").filter(
         pl.col("end") >= weather.time[0] - HOUR, pl.col("start") <= weather.time[-1]

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import polars as pl
 
 from spanwatch.errors import InputError
-from spanwatch.health.sensors import fold_name
 from spanwatch.line.spans import PHASE, Line
 from spanwatch.service.errors import NotFoundError
 from spanwatch.tables.cells import quoted
+from spanwatch.tables.names import fold_name
 
 LONGEST_NAME = 200
 _BEARS_ON_A_ZERO = (

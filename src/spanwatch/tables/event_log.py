@@ -10,6 +10,7 @@ from spanwatch.episodes import usual_step
 from spanwatch.errors import InputError, raise_problems
 from spanwatch.tables.cells import quoted
 from spanwatch.tables.headers import bracketed, plain
+from spanwatch.tables.names import fold_name
 from spanwatch.tables.read import TableSource, open_table
 from spanwatch.tables.table import Table
 
@@ -87,7 +88,7 @@ def label_from_log(readings: Table, source: TableSource) -> tuple[pl.Series, lis
             f"The log has several places, but {readings.source} does not say which it is. Add a"
             " site column."
         )
-    folded = [pl.col(key).str.to_lowercase() for key in keys]
+    folded = [fold_name(key) for key in keys]
     rows = pl.DataFrame([readings[name] for name in ("time", *keys)]).with_columns(folded)
     rows = (
         rows.with_row_index()
