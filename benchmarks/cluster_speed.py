@@ -80,14 +80,13 @@ def main(folder: Path, address: str) -> None:
 
 
 if __name__ == "__main__":
-    with (
-        tempfile.TemporaryDirectory() as temporary,
-        distributed.LocalCluster(  # its scheduler runs in this process
+    with mock.patch.dict(os.environ):  # Dask would leave this process capped at one thread too
+        cluster = distributed.LocalCluster(  # its scheduler runs in this process
             n_workers=thread_count(),
             threads_per_worker=1,
             host="127.0.0.1",
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        ) as cluster,
-    ):
+        )
+    with cluster, tempfile.TemporaryDirectory() as temporary:
         main(Path(temporary), cluster.scheduler_address)

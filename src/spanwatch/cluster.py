@@ -1,10 +1,12 @@
 """Runs portable jobs on a Dask cluster. It needs the ``cluster`` extra."""
 
+import ctypes
 import functools
 import hashlib
 import itertools
 import operator
 import pickle
+import platform
 import sys
 import uuid
 from collections import deque
@@ -27,6 +29,7 @@ from spanwatch.progress import announce
 
 _CHECK_EVERY_S = 1
 _MOST_AHEAD_A_THREAD = 16
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 _SAME_EVERYWHERE = "Install the same releases on every machine."
 
 type _Releases = Mapping[str, str]
@@ -167,7 +170,20 @@ def _attempt(expected: _Releases, work: Callable[[Any], object], job: bytes) -> 
     """Do one job on a worker, which may have joined since the others were checked."""
     _compare(distributed.get_worker().address, _releases(), expected)
     mark_as_worker()
+    _reuse_freed_memory()
     return pickle.dumps(work(pickle.loads(job)))
+
+
+@functools.cache
+def _reuse_freed_memory() -> None:
+    """Dask has each freed array handed back to the system, which more than doubles our time.
+
+    These are the values that glibc reaches by itself in any other process.
+    """
+    if platform.libc_ver()[0] == "glibc":
+        mallopt = ctypes.CDLL(None).mallopt
+        mallopt(_M_MMAP_THRESHOLD, 32 * 2**20)
+        mallopt(_M_TRIM_THRESHOLD, 64 * 2**20)
 
 
 @functools.cache

@@ -24,6 +24,8 @@ _NEARLY_ALL = 0.95
 _BARS_NOTE = "With 95% intervals. Where many rows got no grade, brackets give the share that did."
 _SCORES_NOTE = (
     "Precision and recall are means over the classes. Intervals hold 95% of resampled blocks."
+)
+_MISSES_NOTE = (
     " Too low and too high mean by two levels or more; too low counts only rows from level 3 up."
 )
 
@@ -37,7 +39,7 @@ def of_healthtraining(result: HealthTraining) -> Page:
             "Beside the paper's models",
             [
                 _grid(trial.scores, *trial.rivals),
-                _SCORES_NOTE,
+                _SCORES_NOTE + (_MISSES_NOTE if trial.scores.high_levels else ""),
                 class_grid([trial.scores, *trial.rivals]),
                 Chart(_confusions(trial.rivals), "The same rows, as the other models graded them."),
             ],
