@@ -94,3 +94,11 @@ def test_winters_run_from_july_to_june():
         ("2025/26", 900),
         ("2026/27", 900),
     ]
+
+
+def test_a_large_table_is_scored_on_enough_of_its_rows():
+    table = planted(3, 250_000).drop("f2")
+    result = galloping.study(table, settings={"svm_rows": 2000})
+    assert (result.protocol.choosing_rows, result.protocol.test_rows) == (40_000, 40_000)
+    by_the_true_rule = f1_score(table["galloping"], table["f0"] + table["f1"] > 0.7)
+    assert result.best.f1 == pytest.approx(by_the_true_rule, abs=0.01)

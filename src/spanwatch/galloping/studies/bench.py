@@ -20,6 +20,7 @@ RARE_SHARE = 0.2
 """Below this share of rare rows an unweighted SVM calls nearly every row quiet."""
 
 _FEWEST_ROWS_WHEN_RARE = 8000
+_ENOUGH_TO_SCORE, _ENOUGH_RARE_TO_SCORE = 40_000, 5000
 
 type Subset = frozenset[str]
 
@@ -65,6 +66,8 @@ class Bench:
     ----------
     training
         All training rows. Subsets are fitted on three quarters of them, and chosen on the rest.
+    test_rows
+        Where the rows that `test` scores lie among all the examples.
     weighs_classes
         Whether one class is so rare that the SVM weighs both equally, and has its cut chosen.
     """
@@ -74,10 +77,12 @@ class Bench:
         self.most_rows = recipe.settings.svm_rows or MOST_ROWS
         self.recipe = replace(recipe, settings=replace(recipe.settings, svm_rows=None))
         self.training = prepared.examples[prepared.holdout.training]
-        self.test = Jury(prepared.examples[prepared.holdout.test])
+        test = prepared.holdout.test
+        self.test_rows = test[_enough_to_score(prepared.examples.positive[test], recipe.seed)]
+        self.test = Jury(prepared.examples[self.test_rows])
         self.weighs_classes = rarer_count(self.training.positive) < RARE_SHARE * len(self.training)
         self.fitting, choosing = self.set_aside(self.training, self.most_rows)
-        self.choosing = Jury(choosing)
+        self.choosing = Jury(choosing[_enough_to_score(choosing.positive, recipe.seed)])
         self.outcomes: dict[Subset, Outcome] = {}
 
     def columns(self, subset: Iterable[str]) -> Integers:
@@ -133,3 +138,11 @@ class Bench:
     def f1(self, subset: Iterable[str]) -> Floats:
         """Return a subset's bootstrapped F1 on the test rows."""
         return self.try_all([frozenset(subset)])[0].f1
+
+
+def _enough_to_score(positive: Booleans, seed: int) -> Integers:
+    """Draw rows with equal chances. Hundreds of fits score them, and more would tell no more."""
+    rows = len(positive)
+    for_the_rare = rows * _ENOUGH_RARE_TO_SCORE // max(rarer_count(positive), 1)
+    drawn = np.random.default_rng(seed).permutation(rows)[: max(_ENOUGH_TO_SCORE, for_the_rare)]
+    return np.sort(drawn)

@@ -102,7 +102,7 @@ def study(
     telling = sorted(
         distributions, key=lambda each: (each.feature not in smallest, -each.kl_divergence)
     )
-    on_test = {each.feature: readings[each.feature][holdout.test] for each in telling}
+    on_test = {each.feature: readings[each.feature][bench.test_rows] for each in telling}
     test = bench.test.examples
     growing, volumes = (
         balance.growing_quiet(bench, smallest),
